@@ -1,0 +1,221 @@
+/// nan8's fp8 conversions for your own kernels, with the bytes of nan8_cast on every GPU:
+///
+///   const auto four = nan8::device::Pack<float, 4>::of(a, b, c, d);
+///   out[i] = nan8::device::cast<nan8::float8_e4m3fn>(four).words[0];
+///
+/// Where the chip has cvt instructions, they serve both format families. They only ever see a
+/// magnitude that has been clamped into range. Signs, overflow and NaN, on which chips disagree,
+/// are written afterwards, four bytes at a time. nvcc needs --expt-relaxed-constexpr.
+#pragma once
+
+#include <algorithm>
+
+#include "nan8/device/instructions.hpp"
+#include "nan8/device/pack.hpp"
+#include "nan8/rules/convert.hpp"
+
+namespace nan8::device {
+namespace detail {
+
+using instructions::Floats;
+using rules::Format;
+using rules::format_of;
+
+constexpr uint32_t in_each_byte(uint64_t byte) { return uint32_t(byte) * 0x01010101U; }
+
+template <class T>
+constexpr uint32_t in_each_element(uint64_t bits) {
+  return uint32_t(bits) * (sizeof(T) == 2 ? 0x00010001U : 1U);
+}
+
+/// The sign bit of each element, as bit 7 of its own byte.
+template <class T>
+__device__ inline uint32_t sign_bits(Pack<T, 4> x) {
+  using instructions::pick_bytes;
+  if constexpr (sizeof(T) == 2) {
+    return pick_bytes<1, 3, 5, 7>(x.words[0], x.words[1]) & in_each_byte(0x80);
+  } else {
+    const Pack<bfloat16, 4> tops{{pick_bytes<2, 3, 6, 7>(x.words[0], x.words[1]),
+                                  pick_bytes<2, 3, 6, 7>(x.words[2], x.words[3])}};
+    return sign_bits(tops);
+  }
+}
+
+/// 1 in the byte of each magnitude that is above `limit`.
+template <class T>
+__device__ inline uint32_t ones_above(Pack<T, 4> magnitudes, uint64_t limit) {
+  constexpr uint64_t mask = format_of(dtype_of<T>).magnitude_mask();
+  for (uint32_t& word : magnitudes.words) word += in_each_element<T>(mask - limit);
+  return sign_bits(magnitudes) >> 7;
+}
+
+template <class T>
+__device__ inline float to_float(BitsOf<T> bits) {
+  if constexpr (dtype_of<T> == DType::float16) {
+    return __half2float(__ushort_as_half(bits));
+  } else {
+    return __uint_as_float(uint32_t{bits} << (32 - 8 * sizeof(T)));
+  }
+}
+
+/// `x` must be exact in `T`.
+template <class T>
+__device__ inline BitsOf<T> from_float(float x) {
+  if constexpr (dtype_of<T> == DType::float16) {
+    return __half_as_ushort(__float2half_rn(x));
+  } else {
+    return BitsOf<T>(__float_as_uint(x) >> (32 - 8 * sizeof(T)));
+  }
+}
+
+/// For the same bits, a FNUZ code is worth half the OCP code.
+template <class Fp8>
+inline constexpr instructions::Family family_of =
+    format_of(dtype_of<Fp8>).has_negative_zero() ? instructions::Family::ocp
+                                                 : instructions::Family::fnuz;
+
+/// Rounds magnitudes that are at most `To`'s largest.
+template <class To>
+__device__ inline uint32_t encode(Floats x) {
+  constexpr Format to = format_of(dtype_of<To>);
+  constexpr int mantissa_bits = to.mantissa_bits;
+  if constexpr (family_of<To> == instructions::family) {
+    return instructions::encode<mantissa_bits>(x);
+  } else if constexpr (family_of<To> == instructions::Family::ocp) {
+    for (float& value : x) value *= 0.5F;
+    return instructions::encode<mantissa_bits>(x);
+  } else {
+    // Doubling would overflow the top binade, and adding to the exponent would miss the
+    // subnormals. So double the part up to 1, and add how far the code of the rest is above 1's.
+    constexpr uint32_t one = std::bit_cast<uint32_t>(1.0F);
+    Floats low;
+    for (int i = 0; i < 4; ++i) {
+      low[i] = 2.0F * __uint_as_float(std::min(__float_as_uint(x[i]), uint32_t{one}));
+      x[i] = __uint_as_float(std::max(__float_as_uint(x[i]), uint32_t{one}));
+    }
+    return instructions::encode<mantissa_bits>(low) + instructions::encode<mantissa_bits>(x) -
+           in_each_byte((to.bias - 1) << mantissa_bits);
+  }
+}
+
+/// The values of four magnitudes. That of a NaN or Inf is unspecified.
+template <class From>
+__device__ inline Floats decode(uint32_t magnitudes) {
+  constexpr Format from = format_of(dtype_of<From>);
+  constexpr int mantissa_bits = from.mantissa_bits;
+  if constexpr (family_of<From> == instructions::family) {
+    return instructions::decode<mantissa_bits>(magnitudes);
+  } else if constexpr (family_of<From> == instructions::Family::ocp) {
+    Floats x = instructions::decode<mantissa_bits>(magnitudes);
+    for (float& value : x) value *= 2.0F;
+    return x;
+  } else {
+    // The top codes aren't numbers in OCP, so the upper half is halved through its exponent.
+    const uint32_t is_upper = (magnitudes >> 6) & in_each_byte(1);
+    Floats x = instructions::decode<mantissa_bits>(magnitudes - (is_upper << mantissa_bits));
+    for (int i = 0; i < 4; ++i) x[i] *= uint8_t(is_upper >> (8 * i)) != 0 ? 1.0F : 0.5F;
+    return x;
+  }
+}
+
+template <class To, class From>
+__device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t last_finite) {
+  constexpr Format to = format_of(dtype_of<To>);
+  constexpr Format from = format_of(dtype_of<From>);
+  constexpr uint32_t ceiling =
+      rules::NarrowingLimits<uint32_t>(to, format_of(DType::float32), Overflow::saturate).ceiling;
+
+  Pack<From, 4> magnitudes = x;
+  for (uint32_t& word : magnitudes.words) word &= in_each_element<From>(from.magnitude_mask());
+  Floats clamped;
+  for (int i = 0; i < 4; ++i) {
+    const uint32_t magnitude = __float_as_uint(to_float<From>(magnitudes.bits(i)));
+    clamped[i] = __uint_as_float(std::min(magnitude, uint32_t{ceiling}));
+  }
+  uint32_t codes = encode<To>(clamped) + ones_above(magnitudes, last_finite);
+  if constexpr (to.has_infinity()) {
+    codes += ones_above(magnitudes, from.highest()) * uint32_t(to.nan() - to.highest());
+  }
+  const uint32_t takes_sign = to.has_negative_zero() ? ~0U : codes + in_each_byte(0x7f);
+  return {{codes | (sign_bits(x) & takes_sign)}};
+}
+
+template <class To, class From>
+__device__ inline Pack<To, 4> widen(Pack<From, 4> x) {
+  constexpr Format to = format_of(dtype_of<To>);
+  constexpr Format from = format_of(dtype_of<From>);
+  const uint32_t magnitudes = x.words[0] & in_each_byte(from.magnitude_mask());
+  const Floats values = decode<From>(magnitudes);
+
+  Pack<To, 4> result{};
+  for (int i = 0; i < 4; ++i) {
+    const auto magnitude = uint8_t(magnitudes >> (8 * i));
+    const bool is_nan =
+        from.has_negative_zero() ? magnitude > from.highest() : x.bits(i) == from.nan();
+    BitsOf<To> bits = from_float<To>(values[i]);
+    if (from.has_infinity() && magnitude == from.highest()) bits = to.highest();
+    result.set_bits(i, is_nan ? BitsOf<To>(to.nan()) : bits);
+  }
+
+  const uint32_t takes_sign = from.has_negative_zero() ? ~0U : magnitudes + in_each_byte(0x7f);
+  const uint32_t signs = x.words[0] & takes_sign & in_each_byte(from.sign());
+  if constexpr (sizeof(To) == 2) {
+    result.words[0] |= instructions::pick_bytes<4, 0, 4, 1>(signs, 0);
+    result.words[1] |= instructions::pick_bytes<4, 2, 4, 3>(signs, 0);
+  } else {
+    for (int i = 0; i < 4; ++i) result.words[i] |= (signs << (24 - 8 * i)) & uint32_t(to.sign());
+  }
+  return result;
+}
+
+}  // namespace detail
+
+/// A conversion with its policy worked out. Make it once, on the host or outside the loop.
+template <class To, class From>
+class Cast {
+ public:
+  constexpr explicit Cast(Overflow overflow = Overflow::saturate) : portable_(overflow) {
+    if constexpr (sizeof(To) == 1 && sizeof(From) <= 4) {
+      constexpr rules::Format to = rules::format_of(dtype_of<To>);
+      constexpr rules::Format from = rules::format_of(dtype_of<Source>);
+      last_finite_ = rules::NarrowingLimits<uint32_t>(to, from, overflow).last_finite;
+    }
+  }
+
+  template <int N>
+  __device__ Pack<To, N> operator()(Pack<From, N> x) const {
+    Pack<To, N> result{};
+#pragma unroll
+    for (int i = 0; i < N / 4; ++i) result.set_quad(i, convert(x.quad(i)));
+    return result;
+  }
+
+ private:
+  using Source = std::conditional_t<sizeof(From) == 1, bfloat16, From>;
+
+  __device__ Pack<To, 4> convert(Pack<From, 4> x) const {
+    if constexpr (instructions::family == instructions::Family::none || sizeof(To) == 8 ||
+                  sizeof(From) == 8) {
+      Pack<To, 4> result{};
+#pragma unroll
+      for (int i = 0; i < 4; ++i) result.set_bits(i, portable_(x.bits(i)));
+      return result;
+    } else if constexpr (sizeof(To) > 1) {
+      return detail::widen<To>(x);
+    } else if constexpr (sizeof(From) > 1) {
+      return detail::narrow<To>(x, last_finite_);
+    } else {
+      return detail::narrow<To>(detail::widen<Source>(x), last_finite_);
+    }
+  }
+
+  rules::Cast<To, From> portable_;
+  uint32_t last_finite_ = 0;
+};
+
+template <class To, class From, int N>
+__device__ inline Pack<To, N> cast(Pack<From, N> x, Overflow overflow = Overflow::saturate) {
+  return Cast<To, From>(overflow)(x);
+}
+
+}  // namespace nan8::device

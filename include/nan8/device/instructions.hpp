@@ -1,0 +1,88 @@
+/// The bare conversion instructions of the GPU that is being compiled for. They differ between
+/// chips on overflow, NaN and -0, so use them through nan8/device.hpp, which shows them none.
+#pragma once
+
+#ifdef __CUDACC__
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+#else
+#include <hip/hip_fp16.h>
+#include <hip/hip_runtime.h>
+#endif
+
+#include <array>
+#include <cstdint>
+
+namespace nan8::device::instructions {
+
+enum class Family : uint8_t { none, ocp, fnuz };
+
+#if defined(__gfx942__)
+inline constexpr Family family = Family::fnuz;
+#elif defined(__gfx950__) || defined(__gfx1200__) || defined(__gfx1201__) || __CUDA_ARCH__ >= 890
+inline constexpr Family family = Family::ocp;
+#else
+inline constexpr Family family = Family::none;
+#endif
+
+using Floats = std::array<float, 4>;
+
+#ifdef __CUDACC__
+
+template <int MantissaBits>
+__device__ inline uint32_t encode(Floats x) {
+  constexpr auto format = MantissaBits == 3 ? __NV_E4M3 : __NV_E5M2;
+  return __nv_cvt_float2_to_fp8x2({x[0], x[1]}, __NV_SATFINITE, format) |
+         uint32_t{__nv_cvt_float2_to_fp8x2({x[2], x[3]}, __NV_SATFINITE, format)} << 16;
+}
+
+template <int MantissaBits>
+__device__ inline Floats decode(uint32_t codes) {
+  constexpr auto format = MantissaBits == 3 ? __NV_E4M3 : __NV_E5M2;
+  const float2 low = __half22float2(__nv_cvt_fp8x2_to_halfraw2(uint16_t(codes), format));
+  const float2 high = __half22float2(__nv_cvt_fp8x2_to_halfraw2(uint16_t(codes >> 16), format));
+  return {low.x, low.y, high.x, high.y};
+}
+
+/// Picks four of the eight bytes of `low` and `high`.
+template <int B0, int B1, int B2, int B3>
+__device__ inline uint32_t pick_bytes(uint32_t low, uint32_t high) {
+  return __byte_perm(low, high, B0 | B1 << 4 | B2 << 8 | B3 << 12);
+}
+
+#else
+
+// Builtins rather than assembly: a write to half a register has a hazard that the compiler pads.
+template <int MantissaBits>
+__device__ inline uint32_t encode(Floats x) {
+  if constexpr (MantissaBits == 3) {
+    const int low = __builtin_amdgcn_cvt_pk_fp8_f32(x[0], x[1], __float_as_int(x[0]), false);
+    return __builtin_amdgcn_cvt_pk_fp8_f32(x[2], x[3], low, true);
+  } else {
+    const int low = __builtin_amdgcn_cvt_pk_bf8_f32(x[0], x[1], __float_as_int(x[0]), false);
+    return __builtin_amdgcn_cvt_pk_bf8_f32(x[2], x[3], low, true);
+  }
+}
+
+template <int MantissaBits>
+__device__ inline Floats decode(uint32_t codes) {
+  if constexpr (MantissaBits == 3) {
+    const auto low = __builtin_amdgcn_cvt_pk_f32_fp8(int(codes), false);
+    const auto high = __builtin_amdgcn_cvt_pk_f32_fp8(int(codes), true);
+    return {low[0], low[1], high[0], high[1]};
+  } else {
+    const auto low = __builtin_amdgcn_cvt_pk_f32_bf8(int(codes), false);
+    const auto high = __builtin_amdgcn_cvt_pk_f32_bf8(int(codes), true);
+    return {low[0], low[1], high[0], high[1]};
+  }
+}
+
+/// Picks four of the eight bytes of `low` and `high`.
+template <int B0, int B1, int B2, int B3>
+__device__ inline uint32_t pick_bytes(uint32_t low, uint32_t high) {
+  return __builtin_amdgcn_perm(high, low, B0 | B1 << 8 | B2 << 16 | B3 << 24);
+}
+
+#endif
+
+}  // namespace nan8::device::instructions

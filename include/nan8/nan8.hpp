@@ -1,0 +1,185 @@
+/// The C++20 API: typed, header-only, and thin over nan8.h, which states each call's corners.
+/// A refused call throws nan8::Error.
+#pragma once
+
+#include <optional>
+
+#include "nan8/nan8.h"
+#include "nan8/types.hpp"
+#include "nan8/view.hpp"
+
+namespace nan8 {
+
+using Context = nan8_context;
+
+struct CpuOptions {
+  int threads = 0;  ///< the most to use; 0 means OpenMP's setting
+  Isa isa = Isa::best;
+};
+
+constexpr Context cpu(CpuOptions options = {}) {
+  return {sizeof(Context), NAN8_BACKEND_CPU, options.threads, nan8_isa(options.isa), {}, {}, {}};
+}
+
+/// `stream` is a hipStream_t. Only reductions need a workspace.
+constexpr Context gpu(void* stream, void* workspace = nullptr, size_t workspace_size = 0) {
+  return {sizeof(Context), NAN8_BACKEND_GPU, {}, {}, stream, workspace, workspace_size};
+}
+
+inline constexpr int all_axes = NAN8_ALL_AXES;
+
+struct CastOptions {
+  Overflow overflow = Overflow::saturate;
+};
+
+struct MinMaxOptions {
+  NanPolicy nan = NanPolicy::propagate;
+};
+
+struct SegmentOptions {
+  NanPolicy nan = NanPolicy::propagate;
+  bool absolute = false;                       ///< count indices from the array's start
+  std::optional<Scalar> empty = std::nullopt;  ///< an empty segment's value
+  int32_t* bad_offsets = nullptr;              ///< GPU: a device word that bad offsets set to 1
+};
+
+namespace detail {
+
+/// A C struct that lives as long as the call that takes its address.
+template <class T>
+struct Temporary {
+  T value;
+  operator const T*() const { return &value; }
+};
+
+template <class Void>
+Temporary<nan8_tensor> to_c(const View<Void>& view) {
+  return {view.tensor()};
+}
+inline const nan8_scalar* to_c(const Scalar& scalar) { return &scalar; }
+inline const nan8_scalar* to_c(const std::optional<Scalar>& scalar) {
+  return scalar ? &*scalar : nullptr;
+}
+inline Temporary<nan8_cast_options> to_c(CastOptions options) {
+  return {{sizeof(nan8_cast_options), nan8_overflow(options.overflow)}};
+}
+inline Temporary<nan8_min_max_options> to_c(MinMaxOptions options) {
+  return {{sizeof(nan8_min_max_options), nan8_nan_policy(options.nan)}};
+}
+inline Temporary<nan8_segment_options> to_c(const SegmentOptions& options) {
+  return {{sizeof(nan8_segment_options), nan8_nan_policy(options.nan), to_c(options.empty),
+           options.bad_offsets, options.absolute ? 1 : 0}};
+}
+template <class T>
+  requires std::is_scalar_v<T>
+T to_c(T plain) {
+  return plain;
+}
+
+template <class Function, class... Arguments>
+void call(Function function, const Context& context, const Arguments&... arguments) {
+  const nan8_status status = function(&context, to_c(arguments)...);
+  if (status != NAN8_OK) throw Error(status, nan8_last_error());
+}
+
+}  // namespace detail
+
+inline bool available(const Context& on) { return nan8_check_context(&on) == NAN8_OK; }
+
+inline size_t workspace_size(const Context& on, const Input& x, int64_t segments = 0) {
+  size_t size = 0;
+  detail::call(nan8_workspace_size, on, x, segments, &size);
+  return size;
+}
+
+inline void cast(const Context& on, const Input& x, const Output& out, CastOptions options = {}) {
+  detail::call(nan8_cast, on, x, out, options);
+}
+
+inline void maximum(const Context& on, const Input& a, const Input& b, const Output& out,
+                    MinMaxOptions options = {}) {
+  detail::call(nan8_maximum, on, a, b, out, options);
+}
+inline void maximum(const Context& on, const Input& a, Scalar b, const Output& out,
+                    MinMaxOptions options = {}) {
+  detail::call(nan8_maximum_scalar, on, a, b, out, options);
+}
+inline void minimum(const Context& on, const Input& a, const Input& b, const Output& out,
+                    MinMaxOptions options = {}) {
+  detail::call(nan8_minimum, on, a, b, out, options);
+}
+inline void minimum(const Context& on, const Input& a, Scalar b, const Output& out,
+                    MinMaxOptions options = {}) {
+  detail::call(nan8_minimum_scalar, on, a, b, out, options);
+}
+inline void clamp(const Context& on, const Input& x, std::optional<Scalar> lo,
+                  std::optional<Scalar> hi, const Output& out, MinMaxOptions options = {}) {
+  detail::call(nan8_clamp, on, x, lo, hi, out, options);
+}
+
+inline void isnan(const Context& on, const Input& x, const Output& out) {
+  detail::call(nan8_isnan, on, x, out);
+}
+inline void isinf(const Context& on, const Input& x, const Output& out) {
+  detail::call(nan8_isinf, on, x, out);
+}
+inline void isfinite(const Context& on, const Input& x, const Output& out) {
+  detail::call(nan8_isfinite, on, x, out);
+}
+inline void scan_nonfinite(const Context& on, const Input& x, const Output& out) {
+  detail::call(nan8_scan_nonfinite, on, x, out);
+}
+
+inline void argmax(const Context& on, const Input& x, int axis, const Output& indices,
+                   MinMaxOptions options = {}) {
+  detail::call(nan8_argmax, on, x, axis, nullptr, indices, options);
+}
+inline void argmax(const Context& on, const Input& x, int axis, const Output& values,
+                   const Output& indices, MinMaxOptions options = {}) {
+  detail::call(nan8_argmax, on, x, axis, values, indices, options);
+}
+inline void argmin(const Context& on, const Input& x, int axis, const Output& indices,
+                   MinMaxOptions options = {}) {
+  detail::call(nan8_argmin, on, x, axis, nullptr, indices, options);
+}
+inline void argmin(const Context& on, const Input& x, int axis, const Output& values,
+                   const Output& indices, MinMaxOptions options = {}) {
+  detail::call(nan8_argmin, on, x, axis, values, indices, options);
+}
+inline void amax(const Context& on, const Input& x, int axis, const Output& values,
+                 MinMaxOptions options = {}) {
+  detail::call(nan8_amax, on, x, axis, values, options);
+}
+inline void amin(const Context& on, const Input& x, int axis, const Output& values,
+                 MinMaxOptions options = {}) {
+  detail::call(nan8_amin, on, x, axis, values, options);
+}
+
+inline void segment_argmax(const Context& on, const Input& x, const Input& offsets,
+                           const Output& indices, const SegmentOptions& options = {}) {
+  detail::call(nan8_segment_argmax, on, x, offsets, nullptr, indices, options);
+}
+inline void segment_argmax(const Context& on, const Input& x, const Input& offsets,
+                           const Output& values, const Output& indices,
+                           const SegmentOptions& options = {}) {
+  detail::call(nan8_segment_argmax, on, x, offsets, values, indices, options);
+}
+inline void segment_argmin(const Context& on, const Input& x, const Input& offsets,
+                           const Output& indices, const SegmentOptions& options = {}) {
+  detail::call(nan8_segment_argmin, on, x, offsets, nullptr, indices, options);
+}
+inline void segment_argmin(const Context& on, const Input& x, const Input& offsets,
+                           const Output& values, const Output& indices,
+                           const SegmentOptions& options = {}) {
+  detail::call(nan8_segment_argmin, on, x, offsets, values, indices, options);
+}
+inline void segment_max(const Context& on, const Input& x, const Input& offsets,
+                        const Output& values, const SegmentOptions& options = {}) {
+  detail::call(nan8_segment_max, on, x, offsets, values, options);
+}
+inline void segment_min(const Context& on, const Input& x, const Input& offsets,
+                        const Output& values, const SegmentOptions& options = {}) {
+  detail::call(nan8_segment_min, on, x, offsets, values, options);
+}
+
+}  // namespace nan8

@@ -1,0 +1,117 @@
+/// A policy is an ordering. Bits map to a signed integer, and the greatest wins. So max and min,
+/// both NaN policies, floats and integers share one kernel per element width, any reduction order
+/// gives the same answer, and neither fast-math nor flush-to-zero can touch it.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "nan8/rules/classify.hpp"
+#include "nan8/rules/format.hpp"
+
+namespace nan8::rules {
+
+enum class Extreme : uint8_t { max, min };
+enum class Zeros : uint8_t { ordered, equal };
+
+struct Order {
+  Format format;
+  Extreme extreme;
+  NanPolicy nan;
+  Zeros zeros = Zeros::ordered;
+
+  /// The code that loses to every other.
+  constexpr uint64_t identity() const {
+    if (format.is_float() && nan == NanPolicy::ignore) return format.nan();
+    return extreme == Extreme::max ? format.lowest() : format.highest();
+  }
+};
+
+template <class Bits>
+struct Ordering {
+  using Rank = std::make_signed_t<Bits>;
+  static constexpr Rank bottom = std::numeric_limits<Rank>::min();
+  static constexpr Rank top = std::numeric_limits<Rank>::max();
+
+  // Codes above `pivot` are negative floats. Reflecting them in `mirror` makes two's complement.
+  Bits pivot = Bits(-1);
+  Bits mirror = 0;
+  // Reverses the order for min, and recentres unsigned integers.
+  Bits flip = 0;
+  // Integers wrap around, so the NaNs of both signs are neighbours. This turns them to one end.
+  Bits turn = 0;
+  // The keys outside these limits are NaNs, as is one of the limits.
+  Rank floor = bottom;
+  Rank ceiling = top;
+
+  constexpr explicit Ordering(const Order& order) {
+    const Format& format = order.format;
+    const bool is_max = order.extreme == Extreme::max;
+    if (!is_max) flip = Bits(-1);
+    if (format.encoding == Encoding::unsigned_integer) flip ^= Bits(format.sign());
+    if (!format.is_float()) return;
+
+    pivot = Bits(format.has_negative_zero() ? format.sign() - 1 : format.sign());
+    mirror = order.zeros == Zeros::equal ? Bits(format.sign()) : pivot;
+    const auto worst = Bits(is_max ? format.lowest() : format.highest());
+    const auto best = Bits(is_max ? format.highest() : format.lowest());
+    if (order.nan == NanPolicy::ignore) {
+      turn = Bits(Bits(top) - Bits(key(best)));
+      floor = Rank(key(worst) - 1);
+    } else {
+      turn = Bits(Bits(bottom) - Bits(key(worst)));
+      ceiling = Rank(key(best) + 1);
+    }
+  }
+
+  /// Orders all values, but tells NaNs apart by their payloads.
+  constexpr Rank key(Bits x) const {
+    const Bits reflected = x > pivot ? Bits(mirror - x) : x;
+    return Rank(Bits(reflected ^ flip) + turn);
+  }
+
+  /// Makes all NaNs tie. It keeps the order, so it can wait until after a maximum of keys.
+  constexpr Rank rank_of_key(Rank key) const { return std::min(std::max(key, floor), ceiling); }
+
+  constexpr Rank rank(Bits x) const { return rank_of_key(key(x)); }
+};
+
+/// maximum or minimum, except that a NaN result keeps its payload.
+template <class Bits>
+struct Pick {
+  Ordering<Bits> ordering;
+
+  constexpr explicit Pick(const Order& order) : ordering(order) {}
+
+  constexpr Bits operator()(Bits a, Bits b) const {
+    return ordering.key(b) > ordering.key(a) ? b : a;
+  }
+};
+
+/// minimum(maximum(x, lo), hi), except that a NaN result keeps its payload.
+template <class Bits>
+struct Clamp {
+  Pick<Bits> larger;
+  Pick<Bits> smaller;
+  Bits lo;
+  Bits hi;
+
+  constexpr Clamp(const Format& format, NanPolicy nan, Bits lo, Bits hi)
+      : larger({format, Extreme::max, nan}), smaller({format, Extreme::min, nan}), lo(lo), hi(hi) {}
+
+  constexpr Bits operator()(Bits x) const { return smaller(larger(x, lo), hi); }
+};
+
+/// The NaN guard: `op`, and then `quiet`.
+template <class Op, class Guard>
+struct Guarded {
+  Op op;
+  Guard quiet;
+
+  template <class... Operands>
+  constexpr auto operator()(Operands... operands) const {
+    return quiet(op(operands...));
+  }
+};
+
+}  // namespace nan8::rules
