@@ -1,0 +1,18 @@
+add_library(nan8_host OBJECT
+  axes.cpp elementwise.cpp map_operands.cpp options.cpp reduce_call.cpp reductions.cpp refusal.cpp
+  scalar_operand.cpp supported_types.cpp tensor.cpp
+  cpu/cast.cpp cpu/classify.cpp cpu/isa.cpp cpu/min_max.cpp cpu/rectangle.cpp cpu/reduce.cpp
+  cpu/scan.cpp cpu/threads.cpp cpu/walk.cpp)
+nan8_set_options(nan8_host)
+target_link_libraries(nan8_host PRIVATE nan8_highway OpenMP::OpenMP_CXX)
+if(NAN8_GPU OR NAN8_SIMULATOR)
+  target_compile_definitions(nan8_host PRIVATE NAN8_HAS_GPU)
+endif()
+
+add_library(nan8_highway INTERFACE)
+target_link_libraries(nan8_highway INTERFACE hwy::hwy)
+target_compile_definitions(nan8_highway INTERFACE
+  # One target for each nan8_isa, even where the compiler's baseline is higher.
+  "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128)" HWY_COMPILE_ALL_ATTAINABLE
+  # Highway blocks its portable vectors on older GCCs for an aliasing bug that -fno-strict-aliasing avoids.
+  HWY_BROKEN_EMU128=0)

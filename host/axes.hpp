@@ -1,0 +1,66 @@
+/// The axes that a call's operands share, with a stride for each operand.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "nan8/nan8.h"
+
+namespace nan8 {
+
+inline constexpr int max_rank = NAN8_MAX_RANK;
+inline constexpr int max_operands = 3;
+
+/// In elements, one for each operand.
+using Offsets = std::array<int64_t, max_operands>;
+
+constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+struct Axis {
+  int64_t extent;
+  Offsets stride;
+};
+
+/// Innermost first. The first two always exist, with extent 1 where the rank is lower.
+struct Axes {
+  int rank = 0;
+  Axis axis[max_rank];
+
+  Axes() { axis[0] = axis[1] = {1, {}}; }
+
+  constexpr int64_t size() const {
+    int64_t size = 1;
+    for (int i = 0; i < rank; ++i) size *= axis[i].extent;
+    return size;
+  }
+
+  /// Where element number `index` lies, counting over the axes from `first` outward.
+  constexpr Offsets offsets(int64_t index, int first = 0) const {
+    Offsets offsets{};
+    for (int i = first; i < rank; ++i) {
+      const int64_t outer = i + 1 < rank ? index / axis[i].extent : 0;
+      const int64_t along = index - outer * axis[i].extent;
+      for (int k = 0; k < max_operands; ++k) offsets[k] += along * axis[i].stride[k];
+      index = outer;
+    }
+    return offsets;
+  }
+
+  /// How many elements, from number `index` on, remain along the innermost axis.
+  constexpr int64_t run_from(int64_t index) const {
+    return axis[0].extent - (rank > 1 ? index % axis[0].extent : index);
+  }
+
+  /// Adds an outermost axis, unless its extent is 1.
+  void push(const Axis& outer) {
+    if (outer.extent != 1) axis[rank++] = outer;
+  }
+
+  /// Puts the axes in the order in which `operand` lies in memory, with broadcast ones last.
+  void sort_by(int operand);
+
+  /// Joins neighbours that every operand walks as one axis.
+  void merge();
+};
+
+}  // namespace nan8

@@ -1,0 +1,93 @@
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/cpu/cast.cpp"
+#include <hwy/foreach_target.h>
+
+#include "host/backends.hpp"
+#include "host/cpu/isa.hpp"
+#include "host/cpu/map-inl.hpp"
+#include "host/cpu/narrow-inl.hpp"
+#include "host/cpu/widen-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+namespace {
+
+template <class From>
+struct ToFp8 {
+  using In = BitsOf<From>;
+  using Out = uint8_t;
+  static constexpr int inputs = 1;
+
+  Narrow<std::conditional_t<sizeof(From) == 2, From, bfloat16>> narrow;
+
+  static HWY_INLINE Vec<uint32_t> load_32_bits(const In* x) {
+    if constexpr (sizeof(In) == 4) {
+      return load(x);
+    } else {
+      return float64_to_odd(load(x), load(x + lanes<In>));
+    }
+  }
+
+  static HWY_INLINE Vec<uint16_t> load_16_bits(const In* x) {
+    if constexpr (sizeof(In) == 2) {
+      return load(x);
+    } else {
+      return halve_to_odd(load_32_bits(x), load_32_bits(x + lanes<uint32_t>));
+    }
+  }
+
+  HWY_INLINE Vec<Out> operator()(const In* x) const {
+    return narrow(load_16_bits(x), load_16_bits(x + lanes<uint16_t>));
+  }
+};
+
+template <class To>
+struct FromFp8 : Widen<To> {
+  using In = uint8_t;
+  static constexpr int inputs = 1;
+
+  using Widen<To>::Widen;
+};
+
+struct BetweenFp8 {
+  using In = uint8_t;
+  using Out = uint8_t;
+  static constexpr int inputs = 1;
+
+  Widen<bfloat16> widen;
+  Narrow<bfloat16> narrow;
+
+  HWY_INLINE Vec<Out> operator()(const In* x) const {
+    return narrow(widen(x), widen(x + lanes<uint16_t>));
+  }
+};
+
+void run_cast(const nan8_context& context, const CastJob& job) {
+  const rules::Format to = rules::format_of(job.to);
+  const rules::Format from = rules::format_of(job.from);
+  if (to.bytes() == from.bytes()) {
+    return map(context, job.operands, BetweenFp8{Widen<bfloat16>(from), {to, job.overflow}});
+  }
+  with_type<float, bfloat16, float16, double>(
+      to.bytes() == 1 ? job.from : job.to, [&]<class Wide>(Wide) HWY_ATTR {
+        if (to.bytes() == 1) {
+          map(context, job.operands, ToFp8<Wide>{{to, job.overflow}});
+        } else {
+          map(context, job.operands, FromFp8<Wide>(from));
+        }
+      });
+}
+
+}  // namespace
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nan8::cpu_backend {
+
+void run(const nan8_context& context, const CastJob& job) {
+  pick_build(context, NAN8_BUILDS_OF(run_cast))(context, job);
+}
+
+}  // namespace nan8::cpu_backend
+#endif

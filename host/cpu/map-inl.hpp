@@ -1,0 +1,99 @@
+/// The one element-wise loop. An operation is a value that reads its inputs and returns a vector:
+///
+///   using In, Out;  static constexpr int inputs;  Vec<Out> operator()(const In*...) const;
+#if defined(NAN8_CPU_MAP_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_MAP_INL
+#undef NAN8_CPU_MAP_INL
+#else
+#define NAN8_CPU_MAP_INL
+#endif
+
+#include <algorithm>
+#include <cstring>
+
+#include "host/cpu/vectors-inl.hpp"
+#include "host/cpu/walk.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+template <class Op>
+struct Row {
+  using In = typename Op::In;
+  using Out = typename Op::Out;
+  static constexpr int64_t step = lanes<Out>;
+
+  Out* out;
+  const In* in[Op::inputs];
+
+  HWY_INLINE Vec<Out> apply(const Op& op, int64_t at) const {
+    if constexpr (Op::inputs == 1) {
+      return op(in[0] + at);
+    } else {
+      return op(in[0] + at, in[1] + at);
+    }
+  }
+
+  /// Less than a vector. It computes a whole one around the part, or in a copy if there is none.
+  HWY_NOINLINE void write_part(const Op& op, int64_t at, int64_t count, int64_t length) const {
+    HWY_ALIGN In copies[Op::inputs][step];
+    Row source = *this;
+    if (length < step) {
+      for (int k = 0; k < Op::inputs; ++k) {
+        std::fill_n(copies[k], step, In{});
+        std::memcpy(copies[k], in[k], length * sizeof(In));
+        source.in[k] = copies[k];
+      }
+    }
+    const int64_t window = std::clamp<int64_t>(length - step, 0, at);
+    HWY_ALIGN Out result[step];
+    store<Out>(source.apply(op, window), result);
+    std::memcpy(out + at, result + (at - window), count * sizeof(Out));
+  }
+};
+
+template <class Op>
+void map_rows(const Op& shared_op, const Rows& rows) {
+  using In = typename Op::In;
+  using Out = typename Op::Out;
+  constexpr int64_t step = lanes<Out>;
+  const Op op = shared_op;  // no store can alias a copy, so its constants stay in registers
+  const int64_t length = rows.length;
+
+  for (int64_t i = 0; i < rows.count; ++i) {
+    Row<Op> place{static_cast<Out*>(rows.data[0]) + i * rows.stride[0], {}};
+    for (int k = 0; k < Op::inputs; ++k) {
+      place.in[k] = static_cast<const In*>(rows.data[k + 1]) + i * rows.stride[k + 1];
+    }
+    const Row<Op> row = place;
+
+    int64_t at = 0;
+    const bool stream = rows.stream && length >= 2 * step;
+    if (stream || length >= 16 * step) {
+      at = int64_t(-reinterpret_cast<uintptr_t>(row.out) / sizeof(Out) % step);
+      if (at > 0) place.write_part(shared_op, 0, at, length);
+    }
+    for (; at + step <= length; at += step) {
+      for (const In* input : row.in) prefetch_after(input + at, step);
+      const Vec<Out> result = row.apply(op, at);
+      if (stream) {
+        hn::Stream(result, Tag<Out>(), row.out + at);
+      } else {
+        store<Out>(result, row.out + at);
+      }
+    }
+    if (at < length) place.write_part(shared_op, at, length - at, length);
+  }
+}
+
+template <class Op>
+void map(const nan8_context& context, const MapOperands& operands, const Op& op) {
+  constexpr int in_bytes = sizeof(typename Op::In);
+  walk(context, operands, {sizeof(typename Op::Out), in_bytes, Op::inputs == 2 ? in_bytes : 0},
+       [&](const Rows& rows) HWY_ATTR { map_rows(op, rows); });
+}
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

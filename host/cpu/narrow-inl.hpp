@@ -1,0 +1,123 @@
+/// Rounds to fp8 in 16-bit lanes, whatever the source: twice the elements of float32 lanes.
+#if defined(NAN8_CPU_NARROW_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_NARROW_INL
+#undef NAN8_CPU_NARROW_INL
+#else
+#define NAN8_CPU_NARROW_INL
+#endif
+
+#include <algorithm>
+
+#include "host/cpu/vectors-inl.hpp"
+#include "nan8/rules/convert.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+/// Halves the lanes, keeping in the last bit whether anything was dropped. Rounding that again
+/// to a format with two bits fewer gives the same as rounding once.
+template <class V>
+HWY_INLINE auto halve_to_odd(V first, V second) {
+  using T = Half<hn::TFromV<V>>;
+  return hn::Or(upper_halves(first, second), hn::Min(lower_halves(first, second), splat<T>(1)));
+}
+
+/// float64 as float32, rounded to odd. Finite values outside the normal range go to its ends.
+HWY_INLINE Vec<uint32_t> float64_to_odd(Vec<uint64_t> first, Vec<uint64_t> second) {
+  constexpr rules::Format from = rules::format_of(DType::float64);
+  constexpr rules::Format to = rules::format_of(DType::float32);
+  constexpr int spare_bits = to.mantissa_bits - (from.mantissa_bits - 32);
+  constexpr uint64_t rebias = uint64_t{from.bias - to.bias} << (from.mantissa_bits - 32);
+
+  const Vec<uint32_t> x = halve_to_odd(first, second);
+  const Vec<uint32_t> sign = hn::And(x, splat<uint32_t>(to.sign()));
+  const Vec<int32_t> magnitude = as<int32_t>(hn::Xor(x, sign));
+  const Vec<int32_t> rebiased =
+      hn::Max(hn::Sub(magnitude, splat<int32_t>(rebias)), splat<int32_t>(0));
+  const Vec<int32_t> finite =
+      hn::ShiftLeft<spare_bits>(hn::Min(rebiased, splat<int32_t>(to.largest() >> spare_bits)));
+  const Vec<int32_t> infinity = splat<int32_t>(from.highest() >> 32);
+  const Vec<int32_t> special = hn::Add(hn::Sub(magnitude, infinity), splat<int32_t>(to.highest()));
+  return hn::Or(sign, as<uint32_t>(select(hn::Lt(magnitude, infinity), finite, special)));
+}
+
+/// rules::narrow, from bfloat16 or float16.
+///
+/// The magnitude is stretched until its upper byte is the fp8 code and its lower byte the
+/// fraction to round. Through the subnormal range that stretch doubles with each binade. Two
+/// saturating operations make each doubling, so no lane needs a shift of its own.
+template <class From>
+class Narrow {
+ public:
+  Narrow(const rules::Format& to, Overflow overflow) {
+    const rules::NarrowingLimits<uint16_t> limits(to, from, overflow);
+    ceiling_ = splat<int16_t>(limits.ceiling);
+    last_finite_ = splat<int16_t>(limits.last_finite);
+    overflow_ = splat<uint16_t>((to.largest() + 1) << 8);
+    nan_ = splat<uint16_t>(to.nan() << 8);
+    // Without a -0, what rounds to zero loses its sign.
+    const uint64_t half_step = rules::widen_magnitude(from, with_finer_steps(to), uint64_t{1});
+    last_unsigned_ =
+        splat<uint16_t>(to.has_negative_zero() ? from.sign() - 1 : from.sign() + half_step);
+
+    const int half_step_exponent = bias - to.bias - to.mantissa_bits;
+    origin_ = splat<uint16_t>(std::max(half_step_exponent - 1, 0) << fraction_bits);
+    for (int i = 0; i < doublings; ++i) {
+      const bool is_linear_below = half_step_exponent + i < 1;
+      knees_[i] = splat<uint16_t>(i > to.mantissa_bits ? 0xffff : is_linear_below ? 0 : 0x100 << i);
+    }
+  }
+
+  HWY_INLINE Vec<uint8_t> operator()(Vec<uint16_t> first, Vec<uint16_t> second) const {
+    return upper_halves(code_in_upper_byte(first), code_in_upper_byte(second));
+  }
+
+ private:
+  static constexpr rules::Format from = rules::format_of(dtype_of<From>);
+  static constexpr int fraction_bits = 7;
+  static constexpr int doublings = 4;
+  static constexpr bool is_float16 = from.mantissa_bits > fraction_bits;
+  static constexpr int bias = from.bias + (is_float16 ? 1 : 0);
+
+  static constexpr rules::Format with_finer_steps(rules::Format format) {
+    ++format.mantissa_bits;
+    return format;
+  }
+
+  /// Seven mantissa bits, rounded to odd, and a bias no lower than any fp8 format's.
+  static HWY_INLINE Vec<uint16_t> shorten(Vec<uint16_t> magnitude) {
+    if constexpr (is_float16) {
+      constexpr int dropped = from.mantissa_bits - fraction_bits;
+      const Vec<uint16_t> rest = splat<uint16_t>((1 << dropped) - 1);
+      magnitude = hn::Add(magnitude, hn::Min(magnitude, splat<uint16_t>(from.smallest_normal())));
+      return hn::ShiftRight<dropped>(hn::Or(magnitude, hn::Add(hn::And(magnitude, rest), rest)));
+    }
+    return magnitude;
+  }
+
+  HWY_INLINE Vec<uint16_t> code_in_upper_byte(Vec<uint16_t> x) const {
+    const Vec<int16_t> magnitude = as<int16_t>(hn::And(x, splat<uint16_t>(from.magnitude_mask())));
+    Vec<uint16_t> code =
+        hn::SaturatedSub(shorten(as<uint16_t>(hn::Min(magnitude, ceiling_))), origin_);
+    for (const Vec<uint16_t> knee : knees_) code = hn::Add(code, hn::SaturatedSub(code, knee));
+    const Vec<uint16_t> odd = hn::And(hn::ShiftRight<8>(code), splat<uint16_t>(1));
+    code = hn::Add(hn::Add(code, splat<uint16_t>(0x7f)), odd);
+    code = select(hn::Gt(magnitude, last_finite_), overflow_, code);
+    code = select(hn::Gt(magnitude, splat<int16_t>(from.highest())), nan_, code);
+    return hn::Or(code,
+                  hn::IfThenElseZero(hn::Gt(x, last_unsigned_), splat<uint16_t>(from.sign())));
+  }
+
+  Vec<int16_t> ceiling_;
+  Vec<int16_t> last_finite_;
+  Vec<uint16_t> overflow_;
+  Vec<uint16_t> nan_;
+  Vec<uint16_t> last_unsigned_;
+  Vec<uint16_t> origin_;
+  Vec<uint16_t> knees_[doublings];
+};
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

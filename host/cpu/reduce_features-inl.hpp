@@ -1,0 +1,198 @@
+/// Reduces segments of rows, with a lane for each feature. Memory is read in its own order.
+#if defined(NAN8_CPU_REDUCE_FEATURES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_REDUCE_FEATURES_INL
+#undef NAN8_CPU_REDUCE_FEATURES_INL
+#else
+#define NAN8_CPU_REDUCE_FEATURES_INL
+#endif
+
+#include <algorithm>
+#include <limits>
+
+#include "host/cpu/rectangle.hpp"
+#include "host/cpu/rules-inl.hpp"
+#include "host/reduce_job.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+/// Works on one block of the innermost feature axis.
+template <class Bits>
+class FeatureReducer {
+  using Rank = Signed<Bits>;
+  static constexpr int64_t block = tuning::feature_block;
+  static constexpr int64_t width = lanes<Bits>;
+
+ public:
+  struct Partial {
+    int64_t count = 0;  ///< of features, or 0 before the first row
+    HWY_ALIGN Rank rank[block];
+    HWY_ALIGN Bits value[block];
+    HWY_ALIGN int64_t position[block];
+
+    void merge(const Partial& later) {
+      for (int64_t i = 0; i < later.count; ++i) {
+        if (count == 0 || later.rank[i] > rank[i]) {
+          rank[i] = later.rank[i];
+          value[i] = later.value[i];
+          position[i] = later.position[i];
+        }
+      }
+      count = std::max(count, later.count);
+    }
+  };
+
+  static int64_t block_count(const ReduceJob& job) {
+    const int64_t extent = job.features.axis[0].extent;
+    return job.features.size() / extent * divide_up(extent, block);
+  }
+
+  FeatureReducer(const ReduceJob& job, CopyRectangle copy, int64_t block_index)
+      : job_(job),
+        copy_(copy),
+        ordering_(rules::Ordering<Bits>(job.order)),
+        guard_(job.value_guard<Bits>()) {
+    const int64_t extent = job.features.axis[0].extent;
+    const int64_t blocks_across = divide_up(extent, block);
+    const int64_t first = block_index % blocks_across * block;
+    origin_ = job.features.offsets(block_index / blocks_across * extent + first);
+    count_ = std::min(block, extent - first);
+    padded_count_ = divide_up(count_, width) * width;
+    rows_per_pass_ = std::clamp<int64_t>(tuning::stage_bytes / 4 / sizeof(Bits) / padded_count_,
+                                         tuning::rows_per_pass, std::numeric_limits<int8_t>::max());
+  }
+
+  void reduce(int64_t begin, int64_t end, Partial& partial) const {
+    partial.count = begin < end ? count_ : 0;
+    if (begin == end) return;
+    const int64_t origin = origin_[ReduceJob::in_x] + job_.line.offsets(begin)[ReduceJob::in_x];
+    const int64_t stride = job_.line.axis[0].stride[ReduceJob::in_x];
+    // A lane can count only so many rows, so positions are settled after each lap.
+    constexpr int64_t lap = std::min<int64_t>(std::numeric_limits<Rank>::max(), 1 << 30);
+    HWY_ALIGN Rank step[block];
+    for (int64_t lap_start = 0; lap_start < end - begin; lap_start += lap) {
+      const int64_t lap_rows = std::min(lap, end - begin - lap_start);
+      for (int64_t row = 0; row < lap_rows; row += rows_per_pass_) {
+        const Pass pass{row, std::min(rows_per_pass_, lap_rows - row), lap_start + row == 0};
+        read_rows(origin + (lap_start + row) * stride, stride, pass, partial, step);
+      }
+      const int64_t count = padded_count_;
+      const int64_t base = begin + lap_start;
+      for (int64_t i = 0; i < count; ++i) {
+        if (lap_start == 0 || step[i] >= 0) partial.position[i] = base + step[i];
+      }
+    }
+  }
+
+  void write(int64_t segment, const Partial& partial) const {
+    const Offsets slot = job_.slots.offsets(segment);
+    if (job_.values != nullptr) {
+      const auto guard = guard_;
+      const auto empty = Bits(job_.empty);
+      if (partial.count == 0) {
+        fill<Bits>(job_.values, ReduceJob::in_values, slot, [&](int64_t) { return empty; });
+      } else {
+        fill<Bits>(job_.values, ReduceJob::in_values, slot,
+                   [&](int64_t i) { return guard(partial.value[i]); });
+      }
+    }
+    if (job_.index_bytes == 8) write_indices<int64_t>(segment, slot, partial);
+    if (job_.index_bytes == 4) write_indices<int32_t>(segment, slot, partial);
+  }
+
+  void reduce_and_write(int64_t segment, int64_t end) const {
+    Partial partial;
+    for (; segment < end; ++segment) {
+      reduce(job_.segments.offset(segment), job_.segments.offset(segment + 1), partial);
+      write(segment, partial);
+    }
+  }
+
+ private:
+  struct Pass {
+    int64_t first_step;
+    int64_t rows;
+    bool starts_segment;
+  };
+
+  HWY_INLINE void read_rows(int64_t offset, int64_t stride, Pass pass, Partial& partial,
+                            Rank* step) const {
+    const Bits* x = static_cast<const Bits*>(job_.x) + offset;
+    const int64_t highest_row = offset + std::max<int64_t>((pass.rows - 1) * stride, 0);
+    if (job_.features.axis[0].stride[ReduceJob::in_x] == 1 &&
+        highest_row + padded_count_ <= job_.x_limit) {
+      run_pass(x, stride, pass, partial, step);
+    } else {
+      run_pass_on_copy(x, stride, pass, partial, step);
+    }
+  }
+
+  HWY_NOINLINE void run_pass_on_copy(const Bits* x, int64_t stride, Pass pass, Partial& partial,
+                                     Rank* step) const {
+    HWY_ALIGN Bits stage[std::max<int64_t>(tuning::rows_per_pass * block,
+                                           tuning::stage_bytes / 4 / sizeof(Bits))];
+    copy_({stage, padded_count_, 1},
+          {const_cast<Bits*>(x), stride, job_.features.axis[0].stride[ReduceJob::in_x]}, pass.rows,
+          count_, sizeof(Bits));
+    run_pass(stage, padded_count_, pass, partial, step);
+  }
+
+  HWY_INLINE void run_pass(const Bits* x, int64_t stride, Pass pass, Partial& partial,
+                           Rank* step) const {
+    const Ordering<Bits> ordering = ordering_;
+    const int64_t count = padded_count_;
+    for (int64_t i = 0; i < count; i += width) {
+      Leaders<Bits> leaders{ordering.floor(), splat<Rank>(0)};
+      Vec<Bits> value = load(x + i);
+      if (!pass.starts_segment) {
+        leaders = {load(partial.rank + i), pass.first_step == 0 ? splat<Rank>(-1) : load(step + i)};
+        value = load(partial.value + i);
+      }
+      Vec<Rank> this_step = splat<Rank>(pass.first_step);
+      for (int64_t row = 0; row < pass.rows; ++row) {
+        const Bits* at = x + row * stride + i;
+        __builtin_prefetch(at + rows_per_pass_ * stride);
+        const Vec<Bits> element = load(at);
+        value = select(leaders.meet(ordering.challenge(element), this_step), element, value);
+        this_step = hn::Add(this_step, splat<Rank>(1));
+      }
+      store<Rank>(leaders.rank, partial.rank + i);
+      store<Rank>(leaders.step, step + i);
+      store<Bits>(value, partial.value + i);
+    }
+  }
+
+  template <class Index>
+  HWY_INLINE void write_indices(int64_t segment, const Offsets& slot,
+                                const Partial& partial) const {
+    const int64_t base = job_.absolute ? 0 : job_.segments.offset(segment);
+    if (partial.count == 0) {
+      fill<Index>(job_.indices, ReduceJob::in_indices, slot, [](int64_t) { return Index{-1}; });
+    } else {
+      fill<Index>(job_.indices, ReduceJob::in_indices, slot,
+                  [&](int64_t i) { return Index(partial.position[i] - base); });
+    }
+  }
+
+  template <class T, class Result>
+  HWY_INLINE void fill(void* output, int operand, const Offsets& slot, const Result& result) const {
+    T* HWY_RESTRICT out = static_cast<T*>(output) + slot[operand] + origin_[operand];
+    const int64_t stride = job_.features.axis[0].stride[operand];
+    const int64_t count = count_;
+    for (int64_t i = 0; i < count; ++i) out[i * stride] = result(i);
+  }
+
+  const ReduceJob& job_;
+  CopyRectangle copy_;
+  Ordering<Bits> ordering_;
+  rules::Quiet<Bits> guard_;
+  Offsets origin_;
+  int64_t count_;
+  int64_t padded_count_;
+  int64_t rows_per_pass_;
+};
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

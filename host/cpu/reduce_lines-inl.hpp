@@ -1,0 +1,187 @@
+/// Reduces segments that have no features. Short ones get a lane each, and long ones whole vectors.
+#if defined(NAN8_CPU_REDUCE_LINES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_REDUCE_LINES_INL
+#undef NAN8_CPU_REDUCE_LINES_INL
+#else
+#define NAN8_CPU_REDUCE_LINES_INL
+#endif
+
+#include <algorithm>
+
+#include "host/cpu/line_search-inl.hpp"
+#include "host/cpu/transpose-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+template <class Bits>
+class LineReducer {
+ public:
+  struct Partial : Candidate {
+    void merge(const Partial& later) { *this = {better(*this, later)}; }
+  };
+
+  LineReducer(const ReduceJob& job, CopyRectangle copy)
+      : job_(job), x_(static_cast<const Bits*>(job.x)), search_(job, copy) {}
+
+  void reduce(int64_t begin, int64_t end, Partial& partial) const {
+    partial = {search_.best(begin, end)};
+  }
+
+  void write(int64_t segment, const Partial& partial) const {
+    const bool is_empty = partial.position == Candidate::nowhere;
+    const int64_t index = is_empty ? -1 : partial.position - job_.segments.start(segment);
+    if (job_.indices != nullptr) write_indices(segment, 1, &index);
+    if (job_.values == nullptr) return;
+    const int64_t offset = is_empty ? 0 : job_.line.offsets(partial.position)[ReduceJob::in_x];
+    write_values(segment, 1, &index, [&](int64_t) { return offset; });
+  }
+
+  void reduce_and_write(int64_t segment, int64_t end) const {
+    const bool is_dense = job_.line.axis[0].stride[ReduceJob::in_x] == 1;
+    while (is_dense && end - segment >= fewest_for_a_batch) {
+      const int64_t count = std::min({end - segment, batch, job_.slots.run_from(segment)});
+      reduce_batch(segment, count);
+      segment += count;
+    }
+    for (; segment < end; ++segment) {
+      write(segment, {search_.best(job_.segments.start(segment), job_.segments.end(segment))});
+    }
+  }
+
+ private:
+  using Rank = Signed<Bits>;
+  static constexpr int64_t batch = tuning::segment_batch;
+  static constexpr int64_t fewest_for_a_batch = 4;
+  /// How far either search may read from a segment's start, however short it is.
+  static constexpr int64_t reach = std::max(tuning::short_segment, lanes<Bits>);
+
+  struct Batch {
+    int64_t offset[batch + 1];
+    int64_t length[batch];
+    int64_t index[batch];
+  };
+
+  /// Each stage is a plain loop over the batch, which the compiler vectorizes.
+  void reduce_batch(int64_t first, int64_t count) const {
+    Batch b;
+    find_bounds(first, count, b);
+    if (reduce_short(count, b)) {
+      for (int64_t i = 0; i < count; ++i) {
+        if (b.index[i] >= 0 || b.length[i] == 0) continue;
+        if (b.offset[i] + reach <= job_.x_limit) {
+          b.index[i] = search_.best_in_memory(x_ + b.offset[i], b.length[i]).position;
+        } else {
+          const int64_t start = job_.segments.start(first + i);
+          b.index[i] = search_.best(start, start + b.length[i]).position - start;
+        }
+      }
+    }
+    if (job_.indices != nullptr) write_indices(first, count, b.index);
+    if (job_.values != nullptr) {
+      write_values(first, count, b.index, [&](int64_t i) { return b.offset[i] + b.index[i]; });
+    }
+  }
+
+  void find_bounds(int64_t first, int64_t count, Batch& b) const {
+    const Segments segments = job_.segments;
+    if (segments.is_ragged()) {
+      for (int64_t i = 0; i <= count; ++i) b.offset[i] = segments.offset(first + i);
+      for (int64_t i = 0; i < count; ++i) b.length[i] = b.offset[i + 1] - b.offset[i];
+    } else {
+      const int64_t origin = job_.slots.offsets(first)[ReduceJob::in_x];
+      const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_x];
+      for (int64_t i = 0; i < count; ++i) b.offset[i] = origin + i * stride;
+      std::fill_n(b.length, count, segments.length);
+    }
+  }
+
+  /// Gives index -1 to the segments that are empty or left over, and says if any is left over.
+  bool reduce_short(int64_t count, Batch& b) const {
+    const int64_t last_start = job_.x_limit - reach;
+    int64_t offset[batch];
+    HWY_ALIGN Rank length[batch];
+    HWY_ALIGN Rank index[batch];
+    int64_t left_over = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const bool is_short = (b.length[i] <= tuning::short_segment) & (b.offset[i] <= last_start);
+      length[i] = Rank(is_short ? b.length[i] : 0);
+      offset[i] = is_short ? b.offset[i] : last_start;
+      left_over |= is_short ? 0 : b.length[i];
+    }
+    for (int64_t i = count; i % lanes<Bits> != 0; ++i) {
+      length[i] = 0;
+      offset[i] = offset[0];
+    }
+    for (int64_t i = 0; i < count; i += lanes<Bits>) {
+      store<Rank>(best_in_each_lane(offset + i, load(length + i)), index + i);
+    }
+    std::copy_n(index, count, b.index);
+    return left_over != 0;
+  }
+
+  HWY_INLINE Vec<Rank> best_in_each_lane(const int64_t* offset, Vec<Rank> length) const {
+    const Ordering<Bits>& ordering = search_.ordering();
+    const Vec<Rank> one = splat<Rank>(1);
+    Vec<Rank> step = splat<Rank>(0);
+    Leaders<Bits> leaders{ordering.floor(), hn::Sub(hn::Min(length, one), one)};
+    const int64_t longest = hn::GetLane(max_of_lanes(length));
+    for (int64_t at = 0; at < longest; at += block_lanes<Bits>) {
+      // Together, the rounds cover about as much memory as these segments do.
+      prefetch_after(x_ + offset[0] + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>);
+      const Bits* x = x_ + at;
+      const auto columns =
+          load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return x + offset[lane]; });
+#pragma GCC unroll 16
+      for (const Vec<Bits> column : columns) {
+        leaders.meet(select(hn::Lt(step, length), ordering.challenge(column), ordering.floor()),
+                     step);
+        step = hn::Add(step, one);
+      }
+    }
+    return leaders.step;
+  }
+
+  void write_indices(int64_t first, int64_t count, const int64_t* index) const {
+    const int64_t slot = job_.slots.offsets(first)[ReduceJob::in_indices];
+    if (job_.index_bytes == 8) {
+      write_indices(static_cast<int64_t*>(job_.indices) + slot, first, count, index);
+    } else {
+      write_indices(static_cast<int32_t*>(job_.indices) + slot, first, count, index);
+    }
+  }
+
+  template <class Index>
+  void write_indices(Index* out, int64_t first, int64_t count, const int64_t* index) const {
+    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_indices];
+    if (stride == 1 && !job_.absolute) {
+      std::transform(index, index + count, out, [](int64_t i) { return Index(i); });
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t base = job_.absolute && index[i] >= 0 ? job_.segments.offset(first + i) : 0;
+      out[i * stride] = Index(base + index[i]);
+    }
+  }
+
+  template <class Offset>
+  void write_values(int64_t first, int64_t count, const int64_t* index, Offset offset) const {
+    Bits* out = static_cast<Bits*>(job_.values) + job_.slots.offsets(first)[ReduceJob::in_values];
+    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_values];
+    const rules::Quiet<Bits> guard = job_.value_guard<Bits>();
+    const auto empty = Bits(job_.empty);
+    const Bits* x = x_;
+    for (int64_t i = 0; i < count; ++i) {
+      out[i * stride] = guard(*(index[i] < 0 ? &empty : x + offset(i)));
+    }
+  }
+
+  const ReduceJob& job_;
+  const Bits* x_;
+  LineSearch<Bits> search_;
+};
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

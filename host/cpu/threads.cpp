@@ -1,0 +1,30 @@
+#include "host/cpu/threads.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+
+#include "host/cpu/tuning.hpp"
+
+namespace nan8::cpu_backend {
+
+int thread_count(const nan8_context& context, int64_t bytes) {
+  const int64_t worthwhile = bytes / tuning::bytes_per_thread;
+  if (worthwhile < 2) return 1;
+  return int(
+      std::min<int64_t>(worthwhile, context.threads > 0 ? context.threads : omp_get_max_threads()));
+}
+
+void in_parallel(int parts, Callback<int> work) {
+  if (parts == 1) return work(0);
+#pragma omp parallel for ordered num_threads(parts) schedule(static, 1)
+  for (int part = 0; part < parts; ++part) work(part);
+}
+
+void in_turn(int parts, Callback<> step) {
+  if (parts == 1) return step();
+#pragma omp ordered
+  step();
+}
+
+}  // namespace nan8::cpu_backend

@@ -1,0 +1,44 @@
+/// The CPU path's tuned numbers.
+#pragma once
+
+#include <cstdint>
+
+namespace nan8::cpu_backend::tuning {
+
+inline constexpr int64_t cache_line = 64;
+
+/// Waking a thread takes a few microseconds, in which one core moves about this much.
+inline constexpr int64_t bytes_per_thread = 256 << 10;
+
+/// A call that moves more than this won't find its output in the cache afterwards. It uses
+/// non-temporal stores, which spare the read of each line that is about to be overwritten.
+inline constexpr int64_t streaming_bytes = 24 << 20;
+
+/// How far ahead of its loads a loop prefetches. Hardware prefetchers stop at page boundaries.
+inline constexpr int64_t prefetch_bytes = 2048;
+
+/// Strided operands pass through a buffer of this size on the stack.
+inline constexpr int64_t stage_bytes = 32 << 10;
+
+/// The height of a tile that has a transposed operand.
+inline constexpr int64_t transposed_rows = 64;
+
+/// Shorter rows are joined in that buffer, so that they fill the vectors.
+inline constexpr int64_t short_row = 64;
+
+/// Segments up to this length get a lane each, and longer ones whole vectors.
+inline constexpr int64_t short_segment = 32;
+
+/// How many segments pass through each stage of the short-segment loop together.
+inline constexpr int64_t segment_batch = 256;
+
+/// A long segment is searched by maxima of blocks this long, and only the best block for an index.
+inline constexpr int64_t vectors_per_block = 32;
+
+/// Features that are reduced together. Their state has to stay in the first-level cache.
+inline constexpr int64_t feature_block = 1024;
+
+/// The fewest rows of features read between a load and a store of that state.
+inline constexpr int64_t rows_per_pass = 8;
+
+}  // namespace nan8::cpu_backend::tuning

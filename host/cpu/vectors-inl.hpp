@@ -1,0 +1,96 @@
+/// Short names for Highway's types, and the few operations that its version 1.0.3 lacks.
+/// Like every -inl.hpp file, this is compiled once for each instruction set.
+#if defined(NAN8_CPU_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_VECTORS_INL
+#undef NAN8_CPU_VECTORS_INL
+#else
+#define NAN8_CPU_VECTORS_INL
+#endif
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "host/cpu/tuning.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+template <class T>
+using Signed = std::make_signed_t<T>;
+template <class T>
+using Half = hwy::UnsignedFromSize<sizeof(T) / 2>;
+
+template <class T>
+inline constexpr int64_t lanes = hn::MaxLanes(Tag<T>());
+
+template <class T, class Value>
+HWY_INLINE Vec<T> splat(Value value) {
+  return hn::Set(Tag<T>(), T(value));
+}
+
+template <class T>
+HWY_INLINE Vec<T> load(const T* from) {
+  return hn::LoadU(Tag<T>(), from);
+}
+
+template <class T>
+HWY_INLINE void store(Vec<T> v, T* to) {
+  hn::StoreU(v, Tag<T>(), to);
+}
+
+template <class T, class V>
+HWY_INLINE Vec<T> as(V v) {
+  return hn::BitCast(Tag<T>(), v);
+}
+
+/// `yes` where `mask` is set and `no` elsewhere, whatever the signedness of the mask.
+template <class M, class V>
+HWY_INLINE V select(M mask, V yes, V no) {
+  return hn::IfThenElse(hn::RebindMask(hn::DFromV<V>(), mask), yes, no);
+}
+
+/// The upper, or lower, half of each lane of `first` and then of `second`.
+template <class V>
+HWY_INLINE auto upper_halves(V first, V second) {
+  using T = Half<hn::TFromV<V>>;
+  return hn::ConcatOdd(Tag<T>(), as<T>(second), as<T>(first));
+}
+
+template <class V>
+HWY_INLINE auto lower_halves(V first, V second) {
+  using T = Half<hn::TFromV<V>>;
+  return hn::ConcatEven(Tag<T>(), as<T>(second), as<T>(first));
+}
+
+/// The greatest of the signed lanes, in every lane.
+template <class V>
+HWY_INLINE V max_of_lanes(V v) {
+  if constexpr (sizeof(hn::TFromV<V>) > 1) {
+    return hn::MaxOfLanes(hn::DFromV<V>(), v);
+  } else {
+    const V pairs = hn::Max(v, as<int8_t>(hn::ShiftLeft<8>(as<int16_t>(v))));
+    return splat<int8_t>(hn::GetLane(max_of_lanes(as<int16_t>(pairs))) >> 8);
+  }
+}
+
+/// Asks for the `count` elements that a loop will read some way after `at`.
+template <class T>
+HWY_INLINE void prefetch_after(const T* at, int64_t count) {
+  for (int64_t i = 0; i < count * int64_t{sizeof(T)}; i += tuning::cache_line) {
+    __builtin_prefetch(reinterpret_cast<const char*>(at) + tuning::prefetch_bytes + i);
+  }
+}
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,27 @@
+/// Turns any layout into contiguous rows for a vector loop, on as many threads as pay off.
+#pragma once
+
+#include <array>
+
+#include "host/cpu/threads.hpp"
+#include "host/jobs.hpp"
+
+namespace nan8::cpu_backend {
+
+/// Rows that are contiguous in every operand.
+struct Rows {
+  std::array<void*, max_operands> data;
+  Offsets stride;
+  int64_t count;
+  int64_t length;
+  bool stream;     ///< whether to write with non-temporal stores
+  int64_t origin;  ///< operand 0's offset in the whole call
+};
+
+/// The size of each operand's elements; 0 for one that has no memory.
+using ElementBytes = std::array<int, max_operands>;
+
+void walk(const nan8_context& context, const MapOperands& operands, ElementBytes bytes,
+          Callback<const Rows&> kernel);
+
+}  // namespace nan8::cpu_backend

@@ -1,0 +1,38 @@
+/// Errors are exceptions inside the library, and a status with a message outside it.
+#pragma once
+
+#include <sstream>
+#include <string>
+
+#include "nan8/nan8.h"
+
+namespace nan8 {
+
+struct Refusal {
+  nan8_status status;
+  std::string message;
+};
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(nan8_status status, const Parts&... parts) {
+  std::ostringstream message;
+  message.imbue(std::locale::classic());
+  (message << ... << parts);
+  throw Refusal{status, message.str()};  // NOLINT(bugprone-std-exception-baseclass)
+}
+
+/// Records the exception that is being handled for nan8_last_error, and returns its status.
+nan8_status report_failure(const char* function) noexcept;
+
+/// The body of a C function.
+template <class Body>
+nan8_status guarded(const char* function, const Body& body) noexcept {
+  try {
+    body();
+    return NAN8_OK;
+  } catch (...) {
+    return report_failure(function);
+  }
+}
+
+}  // namespace nan8
