@@ -1,0 +1,4 @@
+# The library compiles these for a GPU, and the simulator for the host.
+set(sources cast.hip classify.hip device_check.hip min_max.hip reduce.hip scan.hip)
+list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(NAN8_KERNEL_SOURCES ${sources} PARENT_SCOPE)

@@ -1,0 +1,67 @@
+/// Reduces segments without features. A block streams long ones, and takes short ones by windows.
+#pragma once
+
+#include "hip/reduce/stream.hpp"
+#include "hip/reduce/window.hpp"
+
+namespace nan8::gpu_backend {
+
+template <class Bits>
+inline constexpr int64_t line_tile = tuning::line_tile_bytes / int{sizeof(Bits)};
+
+template <class Bits>
+__global__ __launch_bounds__(tuning::block_size) void reduce_lines_kernel(const Reduction<Bits> r,
+                                                                          int64_t) {
+  const Segments& segments = r.job.segments;
+  const Path path(segments);
+  const auto cut = [&](int64_t share) {
+    return find_together(path, segments, path.cut(share, r.shares, line_tile<Bits>));
+  };
+  const Point from = cut(blockIdx.x);
+  const Share share = between(from, cut(blockIdx.x + 1));
+
+  const auto finish = [&](int64_t segment, Candidate winner) {
+    r.check_offsets(segment);
+    if (r.is_handed_on(segment, share)) {
+      r.carries.head[blockIdx.x] = winner;
+    } else {
+      r.write(segment, {}, winner.position);
+    }
+  };
+
+  Point at = share.from;
+  Candidate open;  // the best so far of the segment at `at`, in thread 0
+  while (at.segment < share.to.segment || at.position < share.to.position) {
+    const bool ends_here = at.segment < share.to.segment;
+    const int64_t end =
+        ends_here ? std::min(segments.end(at.segment), share.to.position) : share.to.position;
+    const int64_t run =
+        at.position < end && r.job.line.axis[0].stride[ReduceJob::in_x] == 1
+            ? std::min({end - at.position, r.job.line.run_from(at.position), int64_t{1} << 30})
+            : 0;
+    if (run >= Window<Bits>::size || (run > 0 && at.position + run == share.to.position)) {
+      const Candidate found = stream_run(r.ordering, r.at(at.position), int(run));
+      if (threadIdx.x == 0) open = better(open, {found.rank, at.position + found.position});
+      at.position += run;
+      if (ends_here && at.position == end) {
+        if (threadIdx.x == 0) finish(at.segment, open);
+        open = {};
+        ++at.segment;
+      }
+    } else {
+      const Window<Bits> window(r, at, share.to);
+      for (int64_t i = threadIdx.x; i < window.ended(); i += tuning::block_size) {
+        finish(at.segment + i, better(open, window.best_of(at.segment + i)));
+        open = {};
+      }
+      at = {at.segment + window.ended(), window.stop()};
+      if (threadIdx.x == 0) open = better(open, window.best_of(at.segment));
+    }
+  }
+  if (threadIdx.x == 0 && r.shares > 1) {
+    r.carries.open_segment[blockIdx.x] = share.to.segment;
+    r.carries.tail[blockIdx.x] = open;
+  }
+}
+
+}  // namespace nan8::gpu_backend

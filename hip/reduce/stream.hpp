@@ -1,0 +1,64 @@
+/// A block's search of one contiguous run: wide loads, and one block reduction at the end.
+#pragma once
+
+#include "hip/reduce/reduction.hpp"
+
+namespace nan8::gpu_backend {
+
+/// The result is valid in thread 0, and its position counts from `x`.
+template <class Bits>
+__device__ inline Candidate stream_run(const rules::Ordering<Bits>& ordering, const Bits* x,
+                                       int count) {
+  using Rank = std::make_signed_t<Bits>;
+  constexpr int n = pack_size<Bits>;
+  constexpr int stride = tuning::block_size * n;
+  const int lane = int(threadIdx.x);
+  const int body_begin = std::min((n - skew_of<n>(x)) % n, count);
+  const int body_end = count - (count - body_begin) % n;
+
+  Candidate best;
+  const int first = body_begin + lane * n;
+  if (first < body_end) {
+    // The loop keeps only the best pack. Finding the element in it can wait.
+    Rank best_rank = ordering.bottom;
+    int best_at = first;
+    Pack<Bits, n> best_pack = load_wide<n>(x + first, Access::cached);
+    const auto meet = [&](Pack<Bits, n> pack, int at) {
+      Rank key = ordering.bottom;
+#pragma unroll
+      for (int i = 0; i < n; ++i) key = std::max(key, ordering.key(pack.bits(i)));
+      const Rank rank = ordering.rank_of_key(key);
+      if (rank > best_rank) {
+        best_rank = rank;
+        best_at = at;
+        best_pack = pack;
+      }
+    };
+    meet(best_pack, first);
+    for (int next = first + stride; next < body_end; next += tuning::packs_in_flight * stride) {
+      int at[tuning::packs_in_flight];
+      Pack<Bits, n> packs[tuning::packs_in_flight];
+#pragma unroll
+      for (int i = 0; i < tuning::packs_in_flight; ++i) {
+        at[i] = std::min(next + i * stride, body_end - n);  // seeing a pack twice changes nothing
+        packs[i] = load_wide<n>(x + uint32_t(at[i]), Access::stream);
+      }
+#pragma unroll
+      for (int i = 0; i < tuning::packs_in_flight; ++i) meet(packs[i], at[i]);
+    }
+    int within = 0;
+#pragma unroll
+    for (int i = n - 1; i >= 0; --i) {
+      if (ordering.rank(best_pack.bits(i)) == best_rank) within = i;
+    }
+    best = {best_rank, best_at + within};
+  }
+  const int edge = lane < body_begin ? lane : body_end + (lane - body_begin);
+  if (edge < count) best = better(best, {ordering.rank(x[edge]), edge});
+
+  best = platform::block_reduce(best, [](Candidate a, Candidate b) { return better(a, b); });
+  __syncthreads();
+  return best;
+}
+
+}  // namespace nan8::gpu_backend
