@@ -1,0 +1,67 @@
+set(NAN8_TEST_LAUNCHER "" CACHE STRING "A command, such as an emulator, that runs the GPU tests at small sizes")
+option(NAN8_REQUIRE_GPU "Fail the GPU tests, rather than skip them, where there is no GPU" OFF)
+
+nan8_require(googletest)
+set(skip_status 77)
+
+add_library(nan8_suite OBJECT
+  support/array.cpp support/backend.cpp support/elementwise_checks.cpp support/oracle.cpp
+  support/reduction_checks.cpp support/samples.cpp support/suite.cpp
+  axis_test.cpp cases_test.cpp cast_test.cpp classify_test.cpp environment_test.cpp huge_test.cpp
+  layout_test.cpp min_max_test.cpp segments_test.cpp supported_types_test.cpp)
+nan8_set_options(nan8_suite)
+target_link_libraries(nan8_suite PUBLIC GTest::gtest GTest::gmock)
+target_compile_definitions(nan8_suite PRIVATE NAN8_SKIP_STATUS=${skip_status})
+if(NAN8_GPU OR NAN8_SIMULATOR)
+  target_sources(nan8_suite PRIVATE support/gpu_backend.cpp streams_test.cpp)
+  target_compile_definitions(nan8_suite PRIVATE NAN8_HAS_GPU)
+  target_link_libraries(nan8_suite PUBLIC nan8_runtime)
+endif()
+
+# Runs the suite on one back end of `program`.
+function(nan8_add_backend_test name program backend label)
+  set(command $<TARGET_FILE:${program}>)
+  set(environment "")
+  if(label STREQUAL "gpu" AND NAN8_TEST_LAUNCHER)
+    list(PREPEND command ${NAN8_TEST_LAUNCHER})
+    list(APPEND environment NAN8_EMULATED=1)
+  endif()
+  if(NAN8_REQUIRE_GPU OR label STREQUAL "simulator")
+    list(APPEND environment NAN8_REQUIRE_GPU=1)
+  endif()
+  add_test(NAME ${name} COMMAND ${command} --gtest_filter=*/${backend}:-Slow*)
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${label} ENVIRONMENT "${environment}" SKIP_RETURN_CODE ${skip_status})
+  if(NOT label STREQUAL "simulator")
+    add_test(NAME ${name}.slow COMMAND ${command} --gtest_filter=Slow*/${backend})
+    set_tests_properties(${name}.slow PROPERTIES
+      LABELS "${label};slow" ENVIRONMENT "${environment}" SKIP_RETURN_CODE ${skip_status})
+  endif()
+endfunction()
+
+set(NAN8_DEVICE_TEST_SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/device_test.hip)
+if(NAN8_SIMULATOR)
+  add_subdirectory(simulator)
+  return()
+endif()
+
+nan8_add_executable(nan8_tests errors_test.cpp scalar_test.cpp split_test.cpp)
+set_source_files_properties(scalar_test.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
+target_link_libraries(nan8_tests PRIVATE nan8_suite nan8)
+add_test(NAME api COMMAND nan8_tests --gtest_filter=-*.*/*)
+foreach(backend portable neon avx2 avx512 threads)
+  nan8_add_backend_test(${backend} nan8_tests ${backend} cpu)
+endforeach()
+foreach(backend gpu graph)
+  nan8_add_backend_test(${backend} nan8_tests ${backend} gpu)
+endforeach()
+if(NAN8_GPU)
+  nan8_add_gpu_sources(nan8_tests ${NAN8_DEVICE_TEST_SOURCES})
+endif()
+
+enable_language(C)
+add_executable(c_header_test c_header_test.c)
+set_target_properties(c_header_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_header_test PRIVATE -Wall -Wextra -pedantic-errors)
+target_link_libraries(c_header_test PRIVATE nan8)
+add_test(NAME c_header COMMAND c_header_test)

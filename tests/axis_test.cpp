@@ -1,0 +1,85 @@
+#include "tests/support/checks.hpp"
+
+namespace nan8::testing {
+namespace {
+
+NAN8_SUITE(Axis, Checks);
+
+TEST_P(Axis, EveryPairOfEdgesUnderEveryRule) {
+  for (const DType type : number_types()) {
+    Codes pairs;
+    for (const uint64_t a : edge_codes(type)) {
+      for (const uint64_t b : edge_codes(type)) pairs.insert(pairs.end(), {a, b});
+    }
+    const Shape shape{std::ssize(pairs) / 2, 2};
+    const Array rows(backend(), type, {shape}, pairs);
+    const Array columns(backend(), type, {shape, {1, shape[0]}}, pairs);
+    for (const Side side : sides) {
+      for (const NanPolicy nan : nan_policies) {
+        for (const Outputs outputs : {Outputs::both, Outputs::values}) {
+          EXPECT_TRUE(reduces(rows, 1, {{side, nan}, outputs}));
+          if (!is_emulated()) {
+            EXPECT_TRUE(reduces(columns, 1, {{side, nan}, outputs}));
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Axis, RandomShapesAndStrides) {
+  Random random(12);
+  for (int round = 0; round < rounds(3000); ++round) {
+    const int64_t most = round % 16 == 1 && !is_slow() ? 1000000 : 20000;
+    const Shape shape = random.shape(round % 8 == 0 ? NAN8_MAX_RANK : 3, most);
+    const Layout layout{shape, random.strides(shape, true),
+                        random.between(0, 1) * random.between(0, 17)};
+    const auto rank = std::ssize(shape);
+    const int axis = random.one_in(5) ? all_axes : int(random.between(-rank, rank - 1));
+    ASSERT_TRUE(
+        reduces(array(random.among(number_types()), layout, random), axis, any_reduction(random)))
+        << layout;
+  }
+}
+
+TEST_P(Axis, ShortRowsOfEveryLength) {
+  Random random(13);
+  for (int64_t length = 1; length <= 70; length += is_emulated() ? 17 : 1) {
+    for (const DType type : one_type_per_width) {
+      const Layout layout{{300, length}, {length + random.between(0, 1), 1}};
+      ASSERT_TRUE(reduces(array(type, layout, random), -1, any_reduction(random))) << layout;
+    }
+  }
+}
+
+TEST_P(Axis, LogitsWithAPaddedRowStride) {
+  Random random(14);
+  for (const DType type : {DType::float32, DType::bfloat16}) {
+    for (const int64_t rows : {1, is_slow() ? 2 : 7}) {
+      const Layout layout{{rows, 151666}, {151680, 1}};
+      ASSERT_TRUE(reduces(array(type, layout, random), -1, any_reduction(random))) << layout;
+    }
+  }
+}
+
+TEST_P(Axis, LeadingAndMiddleAxes) {
+  Random random(15);
+  const int64_t tall = is_slow() ? 9000 : 140000;  // beyond what a 16-bit lane can count
+  for (const Shape& shape :
+       {Shape{1, tall, 3}, Shape{1, tall / 8, 64}, Shape{1, 40, 3100}, Shape{tall / 20, 5, 8}}) {
+    for (const DType type : one_type_per_width) {
+      if (is_emulated() && !random.one_in(3)) continue;
+      ASSERT_TRUE(reduces(array(type, {shape}, random), 1, any_reduction(random)));
+    }
+  }
+}
+
+TEST_P(Axis, ASingleElementAndNoOutputs) {
+  Random random(16);
+  EXPECT_TRUE(reduces(array(DType::float32, {{}}, random), all_axes, {}));
+  EXPECT_TRUE(reduces(array(DType::float32, {{0, 5}}, random), 1, {}));
+  EXPECT_TRUE(reduces(array(DType::float32, {{5, 0}}, random), 0, {}));
+}
+
+}  // namespace
+}  // namespace nan8::testing

@@ -1,0 +1,94 @@
+/// Results don't depend on the caller's floating-point state, or on other callers.
+#include <cfenv>
+#include <thread>
+
+#include "tests/support/checks.hpp"
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+namespace nan8::testing {
+namespace {
+
+/// Makes every call with another rounding mode, and with subnormals flushed to zero.
+class Hostile : public Backend {
+ public:
+  Hostile(std::unique_ptr<Backend> inner, int rounding)
+      : inner_(std::move(inner)), rounding_(rounding) {}
+
+  bool is_gpu() const override { return inner_->is_gpu(); }
+  Context context() const override { return inner_->context(); }
+  Memory allocate(size_t size) const override { return inner_->allocate(size); }
+  void copy(void* to, const void* from, size_t size) const override {
+    inner_->copy(to, from, size);
+  }
+  void fill(void* to, int byte, size_t size) const override { inner_->fill(to, byte, size); }
+
+  void run(const Call& call, size_t workspace_size) const override {
+    inner_->run(
+        [&](const Context& on) {
+          std::fenv_t usual;
+          std::fegetenv(&usual);
+          std::fesetround(rounding_);
+          flush_subnormals();
+          call(on);
+          std::fesetenv(&usual);
+        },
+        workspace_size);
+  }
+
+ private:
+  static void flush_subnormals() {
+#ifdef __SSE__
+    _mm_setcsr(_mm_getcsr() | 0x8040);
+#else
+    asm volatile("mrs x9, fpcr; orr x9, x9, 0x1000000; msr fpcr, x9" ::: "x9");
+#endif
+  }
+
+  std::unique_ptr<Backend> inner_;
+  int rounding_;
+};
+
+NAN8_SUITE(Environment, Checks);
+
+TEST_P(Environment, RoundingModeAndFlushToZero) {
+  Random random(24);
+  for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+    use(std::make_unique<Hostile>(make_backend(GetParam()), rounding));
+    for (const DType type : float_types()) {
+      const Array x = array(type, {{2000}}, random);
+      const Array edges = array(type, edge_codes(type));
+      const Array column(backend(), type, {{edges.shape()[0], 1}}, edges.codes());
+      EXPECT_TRUE(casts(x, random.among(fp8_types), Overflow::nan, {x.shape()}));
+      EXPECT_TRUE(picks(column, edges, {}, {{edges.shape()[0], edges.shape()[0]}}));
+      EXPECT_TRUE(picks_scalar(edges, 0.1, {}, {edges.shape()}));
+      EXPECT_TRUE(
+          clamps(edges, 5e-324, (int64_t{1} << 53) + 1, NanPolicy::propagate, {edges.shape()}));
+      EXPECT_TRUE(reduces(array(type, {0, 1, 2, 1}), 0, {}));
+    }
+  }
+}
+
+TEST_P(Environment, TwoHostThreadsWithAStreamEach) {
+  const auto work = [](const Backend& own, uint64_t seed) {
+    Random random(seed);
+    const int64_t count = is_emulated() ? 5000 : 200000;
+    for (int round = 0; round < 6; ++round) {
+      const Array x(own, DType::float32, {{count}}, random.codes(DType::float32, count));
+      const int64_t winner = oracle::winner(Side::max, x.type(), NanPolicy::ignore, x.codes());
+      const Array index = Array::expecting(own, DType::int64, {{}}, {uint64_t(winner)});
+      own.run([&](const Context& on) { argmax(on, x.in(), 0, index.out(), {NanPolicy::ignore}); },
+              workspace_size(own.context(), x.in()));
+      EXPECT_TRUE(index.is_as_expected());
+    }
+  };
+  // HIP forbids the synchronous copies that set up one thread's arrays while another captures.
+  const std::string name = backend().is_gpu() ? "gpu" : GetParam();
+  const std::jthread other([&] { work(*make_backend(name), 25); });
+  work(*make_backend(name), 26);
+}
+
+}  // namespace
+}  // namespace nan8::testing

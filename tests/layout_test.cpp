@@ -1,0 +1,134 @@
+/// Every element-wise loop gives the same results on any layout.
+#include "tests/support/checks.hpp"
+
+namespace nan8::testing {
+namespace {
+
+/// One operation for each pair of input and output widths, and each number of inputs.
+class EveryLoop : public Checks {
+ protected:
+  static constexpr int loops = 6;
+
+  AssertionResult agrees(int loop, DType type, const Layout& a, const Layout& b, const Layout& out,
+                         Random& random) const {
+    const DType fp8 = random.among(fp8_types);
+    const Rule rule{random.among(sides), random.among(nan_policies)};
+    const Array x = array(loop == 1 ? fp8 : type, a, random);
+    switch (loop) {
+      case 0: return casts(x, fp8, random.among(overflows), out);
+      case 1: return casts(x, type, Overflow::saturate, out);
+      case 2: return picks(x, array(type, b, random), rule, out);
+      case 3: return clamps(x, -2, 0.5, rule.nan, out);
+      case 4: return classifies(x, random.among(kinds), out);
+      default: return scans(x);
+    }
+  }
+};
+
+NAN8_SUITE(Layouts, EveryLoop);
+
+TEST_P(Layouts, EveryShortLengthAtEveryMisalignment) {
+  Random random(6);
+  const int skews = is_emulated() ? 1 : backend().is_gpu() ? 16 : 64;
+  const int64_t longest = backend().is_gpu() ? 34 : 200;
+  for (const DType type : one_type_per_width) {
+    for (int64_t length = 0; length <= longest; length += is_emulated() ? 11 : 1) {
+      for (int64_t skew = 0; skew < skews; ++skew) {
+        const auto any = [&] { return Layout{{length}, {}, random.between(0, 63)}; };
+        for (int loop = 0; loop < loops; ++loop) {
+          const Layout skewed{{length}, {}, skew};
+          ASSERT_TRUE(agrees(loop, type, skewed, any(), random.one_in(2) ? skewed : any(), random))
+              << loop;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Layouts, RandomStridesAndBroadcasts) {
+  Random random(7);
+  for (int round = 0; round < rounds(4000); ++round) {
+    const Shape shape =
+        random.shape(round % 8 == 0 ? NAN8_MAX_RANK : 3, round % 16 == 1 ? 100000 : 5000);
+    const auto input = [&] {
+      Shape own(shape.begin() + (random.one_in(6) ? random.between(0, std::ssize(shape)) : 0),
+                shape.end());
+      for (int64_t& extent : own) extent = random.one_in(8) ? 1 : extent;
+      return Layout{own, random.strides(own, true), random.between(0, 1) * random.between(0, 17)};
+    };
+    const Layout a = input();
+    const Layout b = input();
+    const Layout out{shape, random.strides(shape, false),
+                     random.between(0, 1) * random.between(0, 17)};
+    ASSERT_TRUE(agrees(round % loops, random.among(float_types()), a, b, out, random))
+        << "loop " << round % loops << " of " << a << " and " << b;
+  }
+}
+
+TEST_P(Layouts, SlicedBroadcastAndTransposedMatrices) {
+  Random random(8);
+  const int64_t rows = is_slow() ? 67 : 300;
+  for (const int64_t columns : {int64_t{is_slow() ? 320 : 2112}, int64_t{333}}) {
+    const Shape shape{rows, columns};
+    for (const Layout& odd : {Layout{shape, {columns + 16, 1}}, Layout{{columns}},
+                              Layout{{rows, 1}}, Layout{shape, {1, rows}}}) {
+      const DType type = random.among(one_type_per_width);
+      ASSERT_TRUE(agrees(2, type, {shape}, odd, {shape}, random)) << odd;
+      ASSERT_TRUE(agrees(0, type, odd, {}, {shape}, random)) << odd;
+      ASSERT_TRUE(agrees(5, type, odd, {}, {}, random)) << odd;
+    }
+  }
+}
+
+TEST_P(Layouts, LargeEnoughToBypassTheCache) {
+  Random random(9);
+  const Shape shape{3, is_slow() ? 10007 : 1000003};
+  for (const int loop : {1, 2, 4}) {
+    ASSERT_TRUE(
+        agrees(loop, DType::float64, {shape}, {shape}, {shape, {shape[1] + 1, 1}, 3}, random));
+  }
+}
+
+TEST_P(Layouts, ZeroRankAndEmptyTensors) {
+  Random random(10);
+  for (int loop = 0; loop < loops; ++loop) {
+    for (const Shape& shape : {Shape{}, Shape{1, 1}, Shape{3, 0, 2}}) {
+      EXPECT_TRUE(agrees(loop, DType::float32, {shape}, {shape}, {shape}, random));
+    }
+  }
+}
+
+TEST_P(Layouts, InPlace) {
+  Random random(11);
+  for (int round = 0; round < rounds(300); ++round) {
+    const Shape shape = random.shape(2, 20000);
+    const Layout layout{shape, random.strides(shape, false), random.between(0, 63)};
+    const DType from = DType::float8_e5m2;
+    const DType to = DType::float8_e4m3fnuz;
+    const Array a = array(from, layout, random);
+    const Array b = array(from, {shape}, random);
+    Codes expected = a.codes();
+    for (size_t i = 0; i < expected.size(); ++i) {
+      const uint64_t larger =
+          oracle::pick(Side::max, from, NanPolicy::ignore, b.codes()[i], expected[i]);
+      expected[i] = oracle::cast(to, from, larger, Overflow::saturate);
+    }
+    backend().run([&](const Context& on) {
+      maximum(on, b.in(), a.in(), a.out(), {NanPolicy::ignore});
+      cast(on, a.in(), {a.data(), to, shape, layout.strides});
+    });
+    ASSERT_TRUE(a.holds(expected));
+  }
+}
+
+TEST_P(Layouts, DisjointColumnSlicesOfOneArray) {
+  const Array both(backend(), DType::int32, {{2, 4}}, {1, 9, 0, 0, 7, 2, 0, 0});
+  auto* data = static_cast<int32_t*>(both.data());
+  backend().run([&](const Context& on) {
+    maximum(on, {data, {2, 2}, {4, 1}}, 5, {data + 2, {2, 2}, {4, 1}});
+  });
+  EXPECT_TRUE(both.holds({1, 9, 5, 9, 7, 2, 7, 5}));
+}
+
+}  // namespace
+}  // namespace nan8::testing

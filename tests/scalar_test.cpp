@@ -1,0 +1,88 @@
+/// nan8/scalar.hpp. This file is built with -ffast-math, as a caller's may be.
+#include "nan8/scalar.hpp"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/samples.hpp"
+
+namespace nan8::testing {
+namespace {
+
+using scalar::from_bits;
+using scalar::to_bits;
+
+constexpr float minus_infinity = from_bits<float>(0xff800000);
+constexpr float quiet_nan = from_bits<float>(0x7fc00000);
+
+template <class T>
+constexpr bool is_identity_of_maximum(T candidate, NanPolicy nan) {
+  for (int code = 0; code < 256; ++code) {
+    const T x = scalar::cast<T>(float8_e5m2{uint8_t(code)});  // zeros, Infs and NaNs among them
+    const T y = scalar::maximum(x, candidate, nan);
+    if (scalar::isnan(x) ? !scalar::isnan(y) : to_bits(y) != to_bits(x)) return false;
+  }
+  return true;
+}
+
+static_assert(to_bits(scalar::maximum_identity<float>()) == to_bits(minus_infinity));
+static_assert(is_identity_of_maximum(minus_infinity, NanPolicy::propagate));
+static_assert(!is_identity_of_maximum(minus_infinity, NanPolicy::ignore));
+static_assert(to_bits(scalar::maximum_identity<float>(NanPolicy::ignore)) == to_bits(quiet_nan));
+static_assert(is_identity_of_maximum(quiet_nan, NanPolicy::ignore));
+static_assert(scalar::minimum_identity<uint16_t>() == 65535);
+static_assert(scalar::maximum_identity<float8_e4m3fn>().bits == 0xfe);
+static_assert(scalar::cast<float8_e4m3fn>(466.0F).bits == 0x7e);
+static_assert(scalar::cast<float8_e4m3fn>(466.0F, Overflow::nan).bits == 0x7f);
+static_assert(scalar::clamp(-3, -1, 1) == -1);
+
+template <class T>
+class ScalarRules : public ::testing::Test {
+ protected:
+  static Codes samples() {
+    Codes codes = sizeof(T) <= 2 ? every_code(dtype_of<T>) : Random(28).codes(dtype_of<T>, 50000);
+    for (const uint64_t edge : edge_codes(dtype_of<T>)) codes.push_back(edge);
+    return codes;
+  }
+
+  template <class To, class From>
+  static void check_cast(uint64_t code) {
+    for (const Overflow overflow : overflows) {
+      ASSERT_EQ(to_bits(scalar::cast<To>(from_bits<From>(code), overflow)),
+                oracle::cast(dtype_of<To>, dtype_of<From>, code, overflow));
+    }
+  }
+};
+
+using Types = ::testing::Types<double, float, float16, bfloat16, float8_e4m3fn, float8_e5m2,
+                               float8_e4m3fnuz, float8_e5m2fnuz, int8_t, uint64_t>;
+TYPED_TEST_SUITE(ScalarRules, Types, );
+
+TYPED_TEST(ScalarRules, AgreeWithTheOracle) {
+  using T = TypeParam;
+  constexpr DType type = dtype_of<T>;
+  const Codes edges = edge_codes(type);
+  Random random(29);
+  for (const uint64_t code : this->samples()) {
+    const uint64_t other = random.among(edges);
+    const NanPolicy nan = random.among(nan_policies);
+    const T a = from_bits<T>(code);
+    const T b = from_bits<T>(other);
+    const Codes pair{code, other};
+    ASSERT_EQ(to_bits(scalar::maximum(a, b, nan)), oracle::pick(Side::max, type, nan, code, other));
+    ASSERT_EQ(to_bits(scalar::minimum(a, b, nan)), oracle::pick(Side::min, type, nan, code, other));
+    ASSERT_EQ(scalar::argmax_prefers(b, a, nan), oracle::winner(Side::max, type, nan, pair) == 1);
+    ASSERT_EQ(scalar::argmin_prefers(b, a, nan), oracle::winner(Side::min, type, nan, pair) == 1);
+    ASSERT_EQ(scalar::isnan(a), oracle::is_nan(type, code));
+    ASSERT_EQ(scalar::isinf(a), oracle::is_infinite(type, code));
+    ASSERT_NE(scalar::isfinite(a), scalar::isnan(a) || scalar::isinf(a));
+    if constexpr (!std::is_integral_v<T>) {
+      this->template check_cast<float8_e4m3fn, T>(code);
+      this->template check_cast<float8_e5m2fnuz, T>(code);
+      this->template check_cast<T, float8_e5m2>(code & 0xff);
+      this->template check_cast<T, float8_e4m3fnuz>(code & 0xff);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace nan8::testing

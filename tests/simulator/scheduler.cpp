@@ -1,0 +1,160 @@
+#include "tests/simulator/scheduler.hpp"
+
+#include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace simulator {
+namespace {
+
+using boost::context::fiber;
+
+enum class State : uint8_t { ready, at_exchange, at_barrier, finished };
+
+struct Lane {
+  fiber self;
+  fiber scheduler;
+  State state = State::ready;
+  int value = 0;  // brought to an exchange, or a barrier's vote
+  int line = 0;
+};
+
+std::minstd_rand random_bits;  // NOLINT(bugprone-random-generator-seed): runs must repeat
+
+std::vector<uint32_t> shuffled(uint32_t count) {
+  std::vector<uint32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, random_bits);
+  return order;
+}
+
+class Block {
+ public:
+  Block(uint32_t size, const std::function<void()>& body)
+      : lanes_(size), lane_order_(shuffled(target.wave_size)) {
+    static const boost::context::pooled_fixedsize_stack stacks(256 << 10);
+    for (Lane& lane : lanes_) {
+      lane.self = fiber(std::allocator_arg, boost::context::pooled_fixedsize_stack(stacks),
+                        [this, &lane, &body](fiber&& scheduler) {
+                          lane.scheduler = std::move(scheduler);
+                          for (; !closing_; park(State::finished)) body();
+                          return std::move(lane.scheduler);
+                        });
+    }
+  }
+
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  ~Block() {
+    closing_ = true;
+    for (uint32_t i = 0; i < lanes_.size(); ++i) resume(i);
+  }
+
+  void run() {
+    for (Lane& lane : lanes_) lane.state = State::ready;
+    const uint32_t waves = (lanes_.size() + target.wave_size - 1) / target.wave_size;
+    do {
+      for (const uint32_t wave : shuffled(waves)) run_wave(wave * target.wave_size);
+    } while (open_barrier());
+  }
+
+  int barrier(bool vote, int line) {
+    running_->line = line;
+    park(State::at_barrier, vote ? 1 : 0);
+    return votes_;
+  }
+
+  const Wave& exchange(int value) {
+    park(State::at_exchange, value);
+    return wave_;
+  }
+
+ private:
+  void park(State state, int value = 0) {
+    Lane& lane = *running_;
+    lane.state = state;
+    lane.value = value;
+    lane.scheduler = std::move(lane.scheduler).resume();
+  }
+
+  void resume(uint32_t thread) {
+    running_ = &lanes_[thread];
+    threadIdx = {thread, 0, 0};
+    running_->self = std::move(running_->self).resume();
+  }
+
+  void run_wave(uint32_t first) {
+    do {
+      for (const uint32_t i : lane_order_) {
+        if (first + i < lanes_.size() && lanes_[first + i].state == State::ready) resume(first + i);
+      }
+      wave_.active = 0;
+      for (uint32_t i = 0; i < lane_order_.size(); ++i) {
+        if (first + i < lanes_.size() && lanes_[first + i].state == State::at_exchange) {
+          wave_.active |= uint64_t{1} << i;
+          wave_.value[i] = lanes_[first + i].value;
+          lanes_[first + i].state = State::ready;
+        } else {
+          wave_.value[i] = int(garbage());
+        }
+      }
+    } while (wave_.active != 0);
+  }
+
+  /// False if every lane has finished.
+  bool open_barrier() {
+    const Lane first = {{}, {}, lanes_[0].state, 0, lanes_[0].line};
+    votes_ = 0;
+    for (Lane& lane : lanes_) {
+      if (lane.state != first.state ||
+          (lane.state == State::at_barrier && lane.line != first.line)) {
+        std::fprintf(stderr, "simulator: lanes diverge at the barriers on lines %d and %d\n",
+                     first.line, lane.line);
+        std::abort();
+      }
+      votes_ += lane.value;
+      lane.state = State::ready;
+    }
+    return first.state == State::at_barrier;
+  }
+
+  std::vector<Lane> lanes_;
+  std::vector<uint32_t> lane_order_;
+  Lane* running_ = nullptr;
+  Wave wave_{};
+  int votes_ = 0;
+  bool closing_ = false;
+};
+
+Block* running_block = nullptr;
+
+}  // namespace
+
+void run_grid(dim3 grid, dim3 block, const std::function<void()>& lane) {
+  static std::mutex device;
+  const std::scoped_lock lock(device);
+  gridDim = grid;
+  blockDim = block;
+  Block lanes(block.x, lane);
+  running_block = &lanes;
+  for (const uint32_t index : shuffled(grid.x)) {
+    blockIdx = {index, 0, 0};
+    lanes.run();
+  }
+  running_block = nullptr;
+}
+
+int barrier(bool vote, int line) { return running_block->barrier(vote, line); }
+
+const Wave& exchange(int value) { return running_block->exchange(value); }
+
+uint32_t garbage() { return uint32_t(random_bits() * 0x9e3779b9U); }
+
+}  // namespace simulator

@@ -1,0 +1,41 @@
+/// The back ends that the suite runs on, behind one interface.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "nan8/nan8.hpp"
+
+namespace nan8::testing {
+
+using Memory = std::shared_ptr<std::byte>;
+using Call = std::function<void(const Context&)>;
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual bool is_gpu() const = 0;
+  virtual Memory allocate(size_t size) const = 0;
+  virtual void copy(void* to, const void* from, size_t size) const = 0;
+  virtual void fill(void* to, int byte, size_t size) const = 0;
+
+  /// Makes the call and waits for it. The workspace is full of garbage.
+  virtual void run(const Call& call, size_t workspace_size) const = 0;
+
+  void run(const Call& call) const { run(call, 0); }
+  virtual Context context() const = 0;
+};
+
+inline constexpr const char* backend_names[] = {"portable", "neon", "avx2", "avx512",
+                                                "threads",  "gpu",  "graph"};
+
+/// Throws nan8::Error, which says why, if this build or machine lacks it.
+std::unique_ptr<Backend> make_backend(const std::string& name);
+
+/// With `replay`, every call is captured in a graph, which is then launched.
+std::unique_ptr<Backend> make_gpu_backend(bool replay);
+
+}  // namespace nan8::testing

@@ -1,0 +1,44 @@
+#include "tests/support/suite.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace nan8::testing {
+
+bool is_emulated() { return std::getenv("NAN8_EMULATED") != nullptr; }
+
+void OnEveryBackend::SetUp() {
+  const std::string name = GetParam();
+  try {
+    backend_ = make_backend(name);
+  } catch (const Error& missing) {
+    const bool is_gpu = name == "gpu" || name == "graph";
+    if (is_gpu && std::getenv("NAN8_REQUIRE_GPU") != nullptr) FAIL() << missing.what();
+    GTEST_SKIP() << missing.what();
+  }
+}
+
+bool OnEveryBackend::is_slow() const {
+#ifdef NAN8_SIMULATOR
+  return backend().is_gpu();
+#else
+  return backend().is_gpu() && is_emulated();
+#endif
+}
+
+int OnEveryBackend::rounds(int usual) const {
+  if (!backend().is_gpu()) return usual;
+  return std::max(usual / (is_emulated() ? 20 : 2), 1);
+}
+
+}  // namespace nan8::testing
+
+/// ctest reports a run in which every test was skipped as skipped, and one with no test as failed.
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  const int status = RUN_ALL_TESTS();
+  const testing::UnitTest& run = *testing::UnitTest::GetInstance();
+  if (status != 0 || GTEST_FLAG_GET(list_tests)) return status;
+  if (run.test_to_run_count() == 0) return EXIT_FAILURE;
+  return run.successful_test_count() == 0 ? NAN8_SKIP_STATUS : EXIT_SUCCESS;
+}
