@@ -84,6 +84,7 @@ class LineSearch {
   HWY_INLINE Candidate locate(const Bits* x, int64_t count) const {
     const Tag<Rank> d;
     const Vec<Rank> floor = ordering_.floor();
+    prefetch_after(x, width);
     const Vec<Rank> first = hn::Max(ordering_.challenge(load(x)), floor);
     // Steps count down, so that the earliest is the greatest.
     Leaders<Bits> leaders{hn::IfThenElse(hn::FirstN(d, std::min(count, width)), first, floor),

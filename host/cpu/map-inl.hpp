@@ -60,6 +60,16 @@ void map_rows(const Op& shared_op, const Rows& rows) {
   const Op op = shared_op;  // no store can alias a copy, so its constants stay in registers
   const int64_t length = rows.length;
 
+  // Where rows are short, what comes next is a later row.
+  constexpr int64_t in_bytes = sizeof(In);
+  const bool looks_down = rows.count > 1 && length * in_bytes < 2 * tuning::prefetch_bytes;
+  int64_t ahead[Op::inputs];
+  for (int k = 0; k < Op::inputs; ++k) {
+    ahead[k] = looks_down ? divide_up(tuning::prefetch_bytes, length * in_bytes) *
+                                rows.stride[k + 1] * in_bytes
+                          : tuning::prefetch_bytes;
+  }
+
   for (int64_t i = 0; i < rows.count; ++i) {
     Row<Op> place{static_cast<Out*>(rows.data[0]) + i * rows.stride[0], {}};
     for (int k = 0; k < Op::inputs; ++k) {
@@ -74,7 +84,7 @@ void map_rows(const Op& shared_op, const Rows& rows) {
       if (at > 0) place.write_part(shared_op, 0, at, length);
     }
     for (; at + step <= length; at += step) {
-      for (const In* input : row.in) prefetch_after(input + at, step);
+      for (int k = 0; k < Op::inputs; ++k) prefetch_after(row.in[k] + at, step, ahead[k]);
       const Vec<Out> result = row.apply(op, at);
       if (stream) {
         hn::Stream(result, Tag<Out>(), row.out + at);

@@ -49,16 +49,44 @@ void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RESTRICT from,
 }
 
 /// `to` has contiguous rows and `from` contiguous columns. Edge squares overlap their neighbours.
+///
+/// A band of columns is first copied as it lies. In place, columns a power of two apart would
+/// evict each other from the cache before their lines were used up.
 template <class T>
 void transpose(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
-  for (int64_t next_column = 0; next_column < columns; next_column += lanes<T>) {
-    const int64_t column = std::min(next_column, columns - lanes<T>);
-    for (int64_t next_row = 0; next_row < rows; next_row += block_lanes<T>) {
-      const int64_t row = std::min(next_row, rows - block_lanes<T>);
-      const T* corner = from.at(row, column);
-      const auto square = load_transposed<T>(
-          [&](int64_t lane) HWY_ATTR { return corner + lane * from.column_stride; });
-      for (int64_t i = 0; i < block_lanes<T>; ++i) store<T>(square[i], to.at(row + i, column));
+  constexpr int64_t side = block_lanes<T>;
+  constexpr int64_t width = lanes<T>;
+  constexpr int64_t height = 256;
+  HWY_ALIGN T band[width][height + width];
+  for (int64_t top = 0; top < rows; top += height) {
+    const int64_t first_row = std::min(top, rows - width);
+    const int64_t count = std::min(height, rows - first_row);
+    for (int64_t next_column = 0; next_column < columns; next_column += width) {
+      const int64_t column = std::min(next_column, columns - width);
+      const T* source = from.at(first_row, column);
+      for (int64_t lane = 0; lane < width; ++lane) {
+        for (int64_t next = 0; next < count; next += width) {
+          const int64_t row = std::min(next, count - width);
+          store<T>(load(source + lane * from.column_stride + row), &band[lane][row]);
+        }
+      }
+      const T* upcoming = source + width * from.column_stride;
+      int64_t asked = 0;
+      for (int64_t next = 0; next < count; next += side) {
+        const int64_t row = std::min(next, count - side);
+        const auto square =
+            load_transposed<T>([&](int64_t lane) HWY_ATTR { return &band[lane][row]; });
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < side; ++i) {
+          __builtin_prefetch(upcoming + asked, 0, 2);
+          asked += width;
+          if (asked >= count) {
+            asked = 0;
+            upcoming += from.column_stride;
+          }
+          store<T>(square[i], to.data + (first_row + row + i) * to.row_stride + column);
+        }
+      }
     }
   }
 }
@@ -66,7 +94,7 @@ void transpose(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
 template <class T>
 void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   if (to.column_stride == 1 && from.row_stride == 1 && from.column_stride != 0 &&
-      rows >= block_lanes<T> && columns >= lanes<T>) {
+      std::min(rows, columns) >= lanes<T>) {
     return transpose(to, from, rows, columns);
   }
   if (columns * sizeof(T) < 32 && rows > columns) {

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <span>
 
 #include "host/cpu/line_search-inl.hpp"
 #include "host/cpu/transpose-inl.hpp"
@@ -62,24 +63,31 @@ class LineReducer {
     int64_t index[batch];
   };
 
-  /// Each stage is a plain loop over the batch, which the compiler vectorizes.
+  /// Each stage is a loop without branches, and the compiler vectorizes most of them.
   void reduce_batch(int64_t first, int64_t count) const {
     Batch b;
     find_bounds(first, count, b);
-    if (reduce_short(count, b)) {
-      for (int64_t i = 0; i < count; ++i) {
-        if (b.index[i] >= 0 || b.length[i] == 0) continue;
-        if (b.offset[i] + reach <= job_.x_limit) {
-          b.index[i] = search_.best_in_memory(x_ + b.offset[i], b.length[i]).position;
-        } else {
-          const int64_t start = job_.segments.start(first + i);
-          b.index[i] = search_.best(start, start + b.length[i]).position - start;
-        }
-      }
-    }
+    if (reduce_short(count, b)) reduce_left_over(first, count, b);
     if (job_.indices != nullptr) write_indices(first, count, b.index);
     if (job_.values != nullptr) {
       write_values(first, count, b.index, [&](int64_t i) { return b.offset[i] + b.index[i]; });
+    }
+  }
+
+  void reduce_left_over(int64_t first, int64_t count, Batch& b) const {
+    int32_t left_over[batch];
+    int64_t total = 0;
+    for (int32_t i = 0; i < count; ++i) {
+      left_over[total] = i;
+      total += int64_t{b.index[i] < 0} & int64_t{b.length[i] > 0};
+    }
+    for (const int32_t i : std::span(left_over, total)) {
+      if (b.offset[i] + reach <= job_.x_limit) {
+        b.index[i] = search_.best_in_memory(x_ + b.offset[i], b.length[i]).position;
+      } else {
+        const int64_t start = job_.segments.start(first + i);
+        b.index[i] = search_.best(start, start + b.length[i]).position - start;
+      }
     }
   }
 
@@ -103,11 +111,18 @@ class LineReducer {
     HWY_ALIGN Rank length[batch];
     HWY_ALIGN Rank index[batch];
     int64_t left_over = 0;
+
     for (int64_t i = 0; i < count; ++i) {
-      const bool is_short = (b.length[i] <= tuning::short_segment) & (b.offset[i] <= last_start);
-      length[i] = Rank(is_short ? b.length[i] : 0);
-      offset[i] = is_short ? b.offset[i] : last_start;
-      left_over |= is_short ? 0 : b.length[i];
+      // All ones, or none. With a bool, the compiler makes branches of this loop.
+      const int64_t is_left =
+          ((tuning::short_segment - b.length[i]) | (last_start - b.offset[i])) >> 63;
+      length[i] = Rank(b.length[i] & ~is_left);
+      offset[i] = std::min(b.offset[i], last_start);
+      left_over -= is_left;
+    }
+    if ((count - left_over) * 100 < count * tuning::short_percent) {  // too many lanes would idle
+      std::fill_n(b.index, count, -1);
+      return true;
     }
     for (int64_t i = count; i % lanes<Bits> != 0; ++i) {
       length[i] = 0;
@@ -170,9 +185,12 @@ class LineReducer {
     const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_values];
     const rules::Quiet<Bits> guard = job_.value_guard<Bits>();
     const auto empty = Bits(job_.empty);
-    const Bits* x = x_;
+    const Bits* x = job_.segments.positions > 0 ? x_ : &empty;
     for (int64_t i = 0; i < count; ++i) {
-      out[i * stride] = guard(*(index[i] < 0 ? &empty : x + offset(i)));
+      // Empty segments come in no pattern, so a mask stands in for a branch.
+      const int64_t if_empty = index[i] >> 63;
+      const Bits value = x[offset(i) & ~if_empty];
+      out[i * stride] = guard(Bits((value & ~if_empty) | (empty & if_empty)));
     }
   }
 

@@ -17,17 +17,22 @@ inline constexpr int64_t streaming_bytes = 24 << 20;
 /// How far ahead of its loads a loop prefetches. Hardware prefetchers stop at page boundaries.
 inline constexpr int64_t prefetch_bytes = 2048;
 
-/// Strided operands pass through a buffer of this size on the stack.
+/// Strided operands pass through a buffer of this size, in the first-level cache.
 inline constexpr int64_t stage_bytes = 32 << 10;
 
-/// The height of a tile that has a transposed operand.
-inline constexpr int64_t transposed_rows = 64;
+/// A tile with a transposed operand reads and writes short pieces of many rows. It needs pieces
+/// this long for memory to keep up, and a stage that still fits the second-level cache.
+inline constexpr int64_t transposed_piece_bytes = 1024;
+inline constexpr int64_t transposed_stage_bytes = 256 << 10;
 
 /// Shorter rows are joined in that buffer, so that they fill the vectors.
 inline constexpr int64_t short_row = 64;
 
 /// Segments up to this length get a lane each, and longer ones whole vectors.
 inline constexpr int64_t short_segment = 32;
+
+/// A batch uses the lanes only if at least this many in a hundred of its segments are that short.
+inline constexpr int64_t short_percent = 70;
 
 /// How many segments pass through each stage of the short-segment loop together.
 inline constexpr int64_t segment_batch = 256;

@@ -82,11 +82,12 @@ HWY_INLINE V max_of_lanes(V v) {
   }
 }
 
-/// Asks for the `count` elements that a loop will read some way after `at`.
+/// Asks for the `count` elements that lie `distance` bytes after `at`.
 template <class T>
-HWY_INLINE void prefetch_after(const T* at, int64_t count) {
+HWY_INLINE void prefetch_after(const T* at, int64_t count,
+                               int64_t distance = tuning::prefetch_bytes) {
   for (int64_t i = 0; i < count * int64_t{sizeof(T)}; i += tuning::cache_line) {
-    __builtin_prefetch(reinterpret_cast<const char*>(at) + tuning::prefetch_bytes + i);
+    __builtin_prefetch(reinterpret_cast<const char*>(at) + distance + i);
   }
 }
 

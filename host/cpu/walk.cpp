@@ -1,5 +1,6 @@
 #include "host/cpu/walk.hpp"
 
+#include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -23,18 +24,27 @@ class Walker {
         copy_(rectangle_copier(context)),
         joins_rows_(bytes[0] != 0 && operands.axes.axis[0].extent < tuning::short_row),
         tiling_(choose_tiles()),
-        stream_(stream) {}
+        stream_(stream) {
+    const Tile largest = tiling_[0];
+    for (int k = 0; k < max_operands; ++k) {
+      stage_start_[k] = stage_bytes_;
+      if (is_staged(k))
+        stage_bytes_ += whole_lines(largest.rows * stage_pitch(k, largest) * bytes[k]);
+    }
+  }
 
   int64_t tile_count() const { return tiling_.count(); }
+  int64_t stage_bytes() const { return stage_bytes_; }
 
-  void run_tile(int64_t index, Callback<const Rows&> kernel) const {
-    alignas(tuning::cache_line) std::byte stages[max_operands][tuning::stage_bytes];
+  void run_tile(int64_t index, char* stage, Callback<const Rows&> kernel) const {
     const Tile tile = tiling_[index];
     const auto in_memory = [&](int k) {
       return Rectangle{static_cast<char*>(operands_.data[k]) + tile.origin[k] * bytes_[k],
                        tiling_.row_stride(k), tiling_.column_stride(k)};
     };
-    const auto in_stage = [&](int k) { return Rectangle{stages[k], tile.columns, 1}; };
+    const auto in_stage = [&](int k) {
+      return Rectangle{stage + stage_start_[k], stage_pitch(k, tile), 1};
+    };
 
     Rows rows{{}, {}, tile.rows, tile.columns, stream_ && !is_staged(0), tile.origin[0]};
     for (int k = 0; k < max_operands; ++k) {
@@ -49,25 +59,36 @@ class Walker {
   }
 
  private:
+  static int64_t whole_lines(int64_t bytes) {
+    return divide_up(bytes, tuning::cache_line) * tuning::cache_line;
+  }
+
   bool is_staged(int k) const {
     const Axis* axis = operands_.axes.axis;
     return bytes_[k] != 0 &&
            (axis[0].stride[k] != 1 || (joins_rows_ && axis[1].stride[k] != axis[0].extent));
   }
 
+  /// An odd number of cache lines, so that a column of the stage spreads over the cache's sets.
+  int64_t stage_pitch(int k, const Tile& tile) const {
+    if (joins_rows_) return tile.columns;
+    return (whole_lines(tile.columns * bytes_[k]) | tuning::cache_line) / bytes_[k];
+  }
+
   Tiling choose_tiles() const {
+    const Axis* axis = operands_.axes.axis;
     int staged_bytes = 0;
     for (int k = 0; k < max_operands; ++k) {
       if (is_staged(k)) staged_bytes = std::max(staged_bytes, bytes_[k]);
     }
-    const int64_t elements =
+    int64_t elements =
         staged_bytes > 0 ? tuning::stage_bytes / staged_bytes : tuning::bytes_per_thread / 4;
-    const int64_t transposed_rows =
-        std::min(operands_.axes.axis[1].extent, tuning::transposed_rows);
-    const int64_t widest = operands_.transposed
-                               ? elements / int64_t(std::bit_ceil(uint64_t(transposed_rows)))
-                               : elements;
-    const int64_t columns = std::min(operands_.axes.axis[0].extent, widest);
+    int64_t columns = std::min(axis[0].extent, elements);
+    if (operands_.transposed && staged_bytes > 0 && !joins_rows_) {
+      const int64_t rows = std::min(axis[1].extent, tuning::transposed_piece_bytes / staged_bytes);
+      elements = tuning::transposed_stage_bytes / staged_bytes;
+      columns = std::min(axis[0].extent, elements / int64_t(std::bit_ceil(uint64_t(rows))));
+    }
     return {operands_.axes, columns, elements / columns};
   }
 
@@ -77,6 +98,8 @@ class Walker {
   bool joins_rows_;
   Tiling tiling_;
   bool stream_;
+  Offsets stage_start_{};
+  int64_t stage_bytes_ = 0;
 };
 
 bool is_one_row(const MapOperands& operands, ElementBytes bytes) {
@@ -103,9 +126,13 @@ void walk(const nan8_context& context, const MapOperands& operands, ElementBytes
 
   const Walker walker(context, operands, bytes, stream);
   const int64_t tiles = walker.tile_count();
+  const auto stages = hwy::AllocateAligned<char>(threads * walker.stage_bytes() + 1);
+  if (!stages) throw std::bad_alloc();
   in_parallel(threads, [&](int thread) {
+    char* stage = stages.get() + thread * walker.stage_bytes();
     const int64_t end = even_cut(tiles, thread + 1, threads);
-    for (int64_t i = even_cut(tiles, thread, threads); i < end; ++i) walker.run_tile(i, kernel);
+    for (int64_t i = even_cut(tiles, thread, threads); i < end; ++i)
+      walker.run_tile(i, stage, kernel);
     if (stream) hwy::FlushStream();
   });
 }

@@ -1,0 +1,14 @@
+nan8_require(benchmark)
+
+add_library(nan8_workloads OBJECT workloads.cpp)
+nan8_set_options(nan8_workloads)
+target_link_libraries(nan8_workloads PUBLIC nan8 benchmark::benchmark)
+
+nan8_add_executable(cpu_benchmarks cpu.cpp memory_limit.cpp)
+target_link_libraries(cpu_benchmarks PRIVATE nan8_workloads nan8_highway OpenMP::OpenMP_CXX)
+
+if(NAN8_GPU)
+  nan8_add_executable(gpu_benchmarks)
+  nan8_add_gpu_sources(gpu_benchmarks gpu.hip)
+  target_link_libraries(gpu_benchmarks PRIVATE nan8_workloads)
+endif()

@@ -1,0 +1,23 @@
+/// Loops with a workload's reads and writes and no arithmetic. The fastest is the memory limit.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "benchmarks/workloads.hpp"
+
+namespace nan8::benchmarks {
+
+struct LimitLoop {
+  bool non_temporal;
+  int prefetch_bytes;
+  int parts;  ///< places in the arrays that the loop advances through side by side
+};
+
+inline const std::vector<LimitLoop> limit_loops{
+    {false, 0, 1}, {true, 0, 1}, {true, 2048, 1}, {true, 512, 4}};
+
+void run_limit_loop(LimitLoop loop, const Traffic& traffic, const Addresses& inputs, void* out,
+                    int threads);
+
+}  // namespace nan8::benchmarks

@@ -1,0 +1,8 @@
+nan8_add_executable(demo demo.cpp)
+target_link_libraries(demo PRIVATE nan8)
+if(NAN8_GPU STREQUAL "HIP")
+  target_link_libraries(demo PRIVATE nan8_runtime)
+  target_compile_definitions(demo PRIVATE NAN8_DEMO_HAS_HIP)
+endif()
+add_test(NAME demo COMMAND demo 65536)
+set_tests_properties(demo PROPERTIES PASS_REGULAR_EXPRESSION "the first NaN wins +2 +-1 +1\n")
