@@ -34,6 +34,9 @@ function(nan8_add_gpu_sources target)
   target_sources(${target} PRIVATE ${ARGN})
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE ${NAN8_GPU})
   target_link_libraries(${target} PRIVATE nan8_runtime)
+  # Beyond 300 uses of a kernel's argument, LLVM would copy it to scratch memory.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-mllvm -instcombine-max-copied-from-constant-users=10000>")
   # The GPU compiler's driver would link its own OpenMP runtime.
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()

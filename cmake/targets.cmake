@@ -1,8 +1,8 @@
 # What all of the project's own targets share.
 function(nan8_set_options target)
   set_target_properties(${target} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF VISIBILITY_INLINES_HIDDEN ON)
-  foreach(language CXX HIP CUDA)
+    POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  foreach(language CXX HIP)
     set_target_properties(${target} PROPERTIES
       ${language}_STANDARD 20 ${language}_VISIBILITY_PRESET hidden)
   endforeach()
@@ -10,7 +10,7 @@ function(nan8_set_options target)
   # Elements are read as integers, whatever type the caller wrote them as.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall -Wextra -fno-strict-aliasing -fno-fast-math>
-    $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+    $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --expt-relaxed-constexpr>)  # CMake 3.25.1 lacks CUDA_STANDARD 20
 endfunction()
 
 function(nan8_add_executable target)

@@ -10,14 +10,23 @@
 #ifdef NAN8_CUDA
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+
+// Four blocks on a multiprocessor, which leaves 64 registers each.
+#define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::block_size, 4)
 #else
 #include <hip/hip_runtime.h>
 
 #include <rocprim/block/block_reduce.hpp>
 #include <rocprim/block/block_scan.hpp>
+
+// Eight waves on a SIMD, which leaves 64 vector registers each.
+#define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::block_size, 8)
 #endif
 
 namespace nan8::gpu_backend::platform {
+
+/// `stream` is for data that won't be read again, and keeps it out of the caches.
+enum class Access : uint8_t { cached, stream };
 
 #ifdef NAN8_CUDA
 
@@ -28,10 +37,10 @@ template <int Words, int Alignment>
 using Chunk =
     std::conditional_t<Words == 4, uint4, std::conditional_t<Words == 2, uint2, uint32_t>>;
 
-template <int Words, int Alignment>
-__device__ inline void load_words(uint32_t* to, const void* from, bool stream) {
+template <int Words, int Alignment, Access How>
+__device__ inline void load_words(uint32_t* to, const void* from) {
   const auto* source = static_cast<const Chunk<Words, Alignment>*>(from);
-  const auto chunk = stream ? __ldcs(source) : *source;
+  const auto chunk = How == Access::stream ? __ldcs(source) : *source;
   memcpy(to, &chunk, sizeof(chunk));
 }
 
@@ -41,6 +50,8 @@ __device__ inline void stream_words(void* to, const uint32_t* from) {
   memcpy(&chunk, from, sizeof(chunk));
   __stcs(static_cast<Chunk<Words, Alignment>*>(to), chunk);
 }
+
+__device__ inline int count_votes(bool vote) { return __syncthreads_count(vote); }
 
 template <class T, class Op>
 __device__ inline T block_reduce(T value, Op op) {
@@ -68,10 +79,10 @@ struct Chunk {
   typedef uint32_t Type __attribute__((vector_size(4 * Words), aligned(Alignment), may_alias));
 };
 
-template <int Words, int Alignment>
-__device__ inline void load_words(uint32_t* to, const void* from, bool stream) {
+template <int Words, int Alignment, Access How>
+__device__ inline void load_words(uint32_t* to, const void* from) {
   const auto* source = static_cast<const typename Chunk<Words, Alignment>::Type*>(from);
-  const auto chunk = stream ? __builtin_nontemporal_load(source) : *source;
+  const auto chunk = How == Access::stream ? __builtin_nontemporal_load(source) : *source;
   for (int i = 0; i < Words; ++i) to[i] = chunk[i];
 }
 
@@ -80,6 +91,11 @@ __device__ inline void stream_words(void* to, const uint32_t* from) {
   typename Chunk<Words, Alignment>::Type chunk;
   for (int i = 0; i < Words; ++i) chunk[i] = from[i];
   __builtin_nontemporal_store(chunk, static_cast<typename Chunk<Words, Alignment>::Type*>(to));
+}
+
+/// A barrier. Reading the count from one lane moves it, and all that follows, to scalar registers.
+__device__ inline int count_votes(bool vote) {
+  return __builtin_amdgcn_readfirstlane(__syncthreads_count(vote ? 1 : 0));
 }
 
 /// The result is valid in thread 0. Two calls for the same `T` need a barrier between them.

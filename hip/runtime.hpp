@@ -6,10 +6,7 @@
 #include <cuda_runtime.h>
 
 #define hipDeviceProp_t cudaDeviceProp
-#define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipError_t cudaError_t
-#define hipErrorInvalidDeviceFunction cudaErrorInvalidDeviceFunction
-#define hipErrorNoBinaryForGpu cudaErrorNoKernelImageForDevice
 #define hipEvent_t cudaEvent_t
 #define hipEventCreate cudaEventCreate
 #define hipEventDestroy cudaEventDestroy

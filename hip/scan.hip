@@ -25,7 +25,7 @@ struct Scan {
 
   rules::Classify<Bits> is_finite;
   rules::Classify<Bits> is_nan;
-  Tiles<n> tiles;
+  Tiles<Bits> tiles;
   Report report;
 
   __device__ bool is_clean(Pack<Bits, n> pack) const {
@@ -35,7 +35,7 @@ struct Scan {
     return clean;
   }
 
-  __device__ NonFinite count(Pack<Bits, n> pack, const Slots<n>& slots, int slot) const {
+  __device__ NonFinite count(Pack<Bits, n> pack, const Slots<Bits>& slots, int slot) const {
     uint32_t nans = 0;
     uint32_t nonfinite = 0;
 #pragma unroll
@@ -46,36 +46,35 @@ struct Scan {
     const uint32_t present = (1U << slots.count(slot)) - 1;
     const int64_t stride = tiles.tiling.column_stride(0);
     return {uint64_t(__popc(nans & present)), uint64_t(__popc(nonfinite & ~nans & present)),
-            uint64_t(slots.offset(0, slot, stride) + (__ffs(int(nonfinite)) - 1) * stride)};
+            uint64_t(slots.offset(0, slot) + (__ffs(int(nonfinite)) - 1) * stride)};
   }
 };
 
 template <class Bits>
-__global__ __launch_bounds__(tuning::block_size) void scan_kernel(const Scan<Bits> job,
-                                                                  int64_t first_block) {
+__global__ NAN8_LAUNCH_BOUNDS void scan_kernel(const Scan<Bits> job, int64_t first_block) {
   constexpr int n = Scan<Bits>::n;
-  const Slots<n> slots(job.tiles, first_block + blockIdx.x);
-  Pack<Bits, n> packs[tuning::packs_in_flight] = {};  // zero is finite in every type
-  if (job.tiles.is_wide[1] && !slots.has_ragged_edge()) {
+  const Slots<Bits> slots(job.tiles, first_block + blockIdx.x);
+  Pack<Bits, n> packs[packs_in_flight<Bits>] = {};  // zero is finite in every type
+  if (job.tiles.is_direct(1) && !slots.has_ragged_edge()) {
 #pragma unroll
-    for (int slot = 0; slot < tuning::packs_in_flight; ++slot) {
+    for (int slot = 0; slot < packs_in_flight<Bits>; ++slot) {
       if (slots.is_whole(slot))
-        packs[slot] = load_wide<n>(slots.template wide_address<Bits>(1, slot), Access::stream);
+        packs[slot] = load_wide<n, Access::stream>(slots.template near_address<Bits>(1, slot));
     }
   } else {
 #pragma unroll
-    for (int slot = 0; slot < tuning::packs_in_flight; ++slot) {
+    for (int slot = 0; slot < packs_in_flight<Bits>; ++slot) {
       if (slots.count(slot) > 0) packs[slot] = slots.template load<Bits>(1, slot);
     }
   }
   bool clean = true;
 #pragma unroll
   for (const Pack<Bits, n> pack : packs) clean &= job.is_clean(pack);
-  if (__syncthreads_count(!clean) == 0) return;
+  if (platform::count_votes(!clean) == 0) return;
 
   NonFinite found;
 #pragma unroll
-  for (int slot = 0; slot < tuning::packs_in_flight; ++slot) {
+  for (int slot = 0; slot < packs_in_flight<Bits>; ++slot) {
     if (!job.is_clean(packs[slot])) found = found + job.count(packs[slot], slots, slot);
   }
   found = platform::block_reduce(found, [](NonFinite a, NonFinite b) { return a + b; });

@@ -12,8 +12,8 @@ inline constexpr int block_size = 1 << block_size_log2;
 /// The widest access that a lane can make.
 inline constexpr int pack_bytes = 16;
 
-/// With this many loads per lane, two blocks keep the advised 32 KB in flight per compute unit.
-inline constexpr int packs_in_flight = 4;
+/// With this much per lane, two blocks keep the advised 32 KB of loads in flight per compute unit.
+inline constexpr int bytes_in_flight = 64;
 
 /// Far below the limit of 2^32 threads, and still gigabytes of work per launch.
 inline constexpr int64_t max_blocks = 1 << 18;

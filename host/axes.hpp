@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "nan8/nan8.h"
+#include "nan8/rules/by_value.hpp"
 
 namespace nan8 {
 

@@ -19,7 +19,8 @@ struct Candidate {
 };
 
 constexpr Candidate better(Candidate a, Candidate b) {
-  return (a.rank != b.rank ? a.rank > b.rank : a.position < b.position) ? a : b;
+  const bool a_wins = a.rank != b.rank ? a.rank > b.rank : a.position < b.position;
+  return {a_wins ? a.rank : b.rank, a_wins ? a.position : b.position};
 }
 
 struct ReduceJob {

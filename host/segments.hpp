@@ -4,7 +4,6 @@
 /// the path evenly balances any mix of lengths, empty segments included.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "host/axes.hpp"
@@ -36,7 +35,7 @@ struct Segments {
 
   /// These stay on the line whatever the offsets hold: those in device memory are unchecked.
   constexpr int64_t start(int64_t segment) const {
-    return std::min(std::max(offset(segment), int64_t{0}), positions);
+    return min_of(max_of(offset(segment), int64_t{0}), positions);
   }
   constexpr int64_t end(int64_t segment) const { return start(segment + 1); }
 };
@@ -57,13 +56,13 @@ class Path {
   constexpr explicit Path(const Segments& segments)
       : segments_(segments),
         first_(segments.start(0)),
-        steps_(std::max(segments.start(segments.count) - first_, int64_t{0}) + segments.count) {}
+        steps_(max_of(segments.start(segments.count) - first_, int64_t{0}) + segments.count) {}
 
   /// The step at which share `index` begins. Shares differ by at most one `tile` of steps.
   constexpr int64_t cut(int64_t index, int64_t shares, int64_t tile) const {
     const int64_t tiles = steps_ / tile;
     if (index == shares) return steps_;
-    return (index * (tiles / shares) + std::min(index, tiles % shares)) * tile;
+    return (index * (tiles / shares) + min_of(index, tiles % shares)) * tile;
   }
 
   constexpr bool ends_before(int64_t segment, int64_t step) const {
@@ -73,7 +72,7 @@ class Path {
 
   /// The point at `step`, given how many segments end before it.
   constexpr Point point(int64_t step, int64_t ended) const {
-    return {ended, std::min(std::max(first_ + step - ended, int64_t{0}), segments_.positions)};
+    return {ended, min_of(max_of(first_ + step - ended, int64_t{0}), segments_.positions)};
   }
 
   /// The point at `step`, whose segment is known to lie in [low, high].

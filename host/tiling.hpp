@@ -1,8 +1,6 @@
 /// How both back ends cut an element-wise call into rectangles.
 #pragma once
 
-#include <algorithm>
-
 #include "host/axes.hpp"
 
 namespace nan8 {
@@ -36,8 +34,8 @@ class Tiling {
     const int64_t plane = axes_.rank > 2 ? band / down_ : 0;
     const int64_t column = (index - band * across_) * columns_;
     const int64_t row = (band - plane * down_) * rows_;
-    Tile tile{axes_.offsets(plane, 2), std::min(columns_, axes_.axis[0].extent - column),
-              std::min(rows_, axes_.axis[1].extent - row)};
+    Tile tile{axes_.offsets(plane, 2), min_of(columns_, axes_.axis[0].extent - column),
+              min_of(rows_, axes_.axis[1].extent - row)};
     for (int k = 0; k < max_operands; ++k) {
       tile.origin[k] += column * column_stride(k) + row * row_stride(k);
     }

@@ -67,13 +67,17 @@ def race(problem: Problem) -> dict[str, float]:
     timer = time_on_cpu if problem.out.device.type == "cpu" else time_on_gpu
     rounds = [[timer(call, repeats) for call in contenders.values()] for _ in range(ROUNDS)]
     medians = map(statistics.median, zip(*rounds, strict=True))
-    return {name: elements / seconds / 1e9 for name, seconds in zip(contenders, medians, strict=True)}
+    return {
+        name: elements / seconds / 1e9 for name, seconds in zip(contenders, medians, strict=True)
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the path of libnan8.so")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda also means ROCm")
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda"], default="cpu", help="cuda also means ROCm"
+    )
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--only", default="", help="a regular expression for the workloads")
     arguments = parser.parse_args()
@@ -90,7 +94,10 @@ def main() -> None:
             ours = rates.pop("nan8")
             peer = max(rates, key=rates.__getitem__)
             ratios.append(ours / rates[peer])
-            print(f"| {name} | {ours:.3g} | {peer} | {rates[peer]:.3g} | {ratios[-1]:.1f} |", flush=True)
+            print(
+                f"| {name} | {ours:.3g} | {peer} | {rates[peer]:.3g} | {ratios[-1]:.1f} |",
+                flush=True,
+            )
     print(f"\nGeometric mean: {math.prod(ratios) ** (1 / len(ratios)):.1f}")
 
 

@@ -84,11 +84,15 @@ def onnxruntime(p: Problem) -> Contenders:
     out = to_numpy(torch.empty_like(p.out))
 
     def declare(name: str, x: Any) -> Any:
-        return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+        return helper.make_tensor_value_info(
+            name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
+        )
 
     attributes = {"axis": p.axis, "keepdims": 0} if operator == "ArgMax" else {}
     node = helper.make_node(operator, list(arrays), ["out"], **attributes)
-    graph = helper.make_graph([node], operator, [declare(*x) for x in arrays.items()], [declare("out", out)])
+    graph = helper.make_graph(
+        [node], operator, [declare(*x) for x in arrays.items()], [declare("out", out)]
+    )
     model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
     options = ort.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()

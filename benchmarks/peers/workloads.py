@@ -52,7 +52,9 @@ class Workloads:
         largest = torch.finfo(target).max
         ours = self._bind("cast", x, out, None)
         if target == FNUZ:
-            return Problem("saturate", [x], out, ours, lambda x: x.clamp(-largest, largest).to(FNUZ))
+            return Problem(
+                "saturate", [x], out, ours, lambda x: x.clamp(-largest, largest).to(FNUZ)
+            )
         return Problem("cast", [x], out, ours, lambda x: x.to(target))
 
     def maximum(self, dtype: torch.dtype, n: int) -> Problem:
@@ -72,7 +74,9 @@ class Workloads:
         x[::1001] = torch.nan
         return Problem("isnan", [x], out, self._bind("isnan", x, out), torch.isnan)
 
-    def argmax(self, dtype: torch.dtype, shape: tuple[int, int], axis: int, ignore: bool) -> Problem:
+    def argmax(
+        self, dtype: torch.dtype, shape: tuple[int, int], axis: int, ignore: bool
+    ) -> Problem:
         x, out = self._values(dtype, *shape), self._empty(torch.int64, shape[1 - axis])
         ours = self._bind("argmax", x, axis, None, out, IGNORE_NAN if ignore else None)
 
@@ -84,7 +88,9 @@ class Workloads:
     def segments(self, mean: int | None, n: int) -> Problem:
         """Geometric lengths, or power-law ones where there is no mean."""
         if mean is None:
-            lengths = (2 * (1 - torch.rand(n // 4, dtype=torch.float64)) ** (-1 / 1.1) - 2).clamp(max=1e6)
+            lengths = (2 * (1 - torch.rand(n // 4, dtype=torch.float64)) ** (-1 / 1.1) - 2).clamp(
+                max=1e6
+            )
         else:
             lengths = torch.empty(2 * n // mean).geometric_(1 / (mean + 1)) - 1
         ends = lengths.long().cumsum(0)
@@ -110,9 +116,15 @@ class Workloads:
             yield f"segments by power law, {size}", partial(self.segments, None, n)
         yield "argmax f32 [1, 128256]", partial(self.argmax, f32, (1, 128256), 1, False)
         yield "argmax bf16 [64, 128256]", partial(self.argmax, bf16, (64, 128256), 1, False)
-        yield "argmax f32 [64, 128256] ignoring NaN", partial(self.argmax, f32, (64, 128256), 1, True)
+        yield (
+            "argmax f32 [64, 128256] ignoring NaN",
+            partial(self.argmax, f32, (64, 128256), 1, True),
+        )
         yield "argmax f32 [1Mi, 8]", partial(self.argmax, f32, (1 << 20, 8), 1, False)
         yield "argmax f32 [4096, 4096] axis 0", partial(self.argmax, f32, (4096, 4096), 0, False)
         if self._device != "cpu":
             for rows in (1, 32):
-                yield f"argmax bf16 [{rows}, 262144]", partial(self.argmax, bf16, (rows, 262144), 1, False)
+                yield (
+                    f"argmax bf16 [{rows}, 262144]",
+                    partial(self.argmax, bf16, (rows, 262144), 1, False),
+                )

@@ -6,8 +6,8 @@
 namespace nan8::gpu_backend {
 
 template <class Bits>
-__global__ __launch_bounds__(tuning::block_size) void gather_carries_kernel(const Reduction<Bits> r,
-                                                                            int64_t first_block) {
+__global__ NAN8_LAUNCH_BOUNDS void gather_carries_kernel(const Reduction<Bits> r,
+                                                         int64_t first_block) {
   const int64_t block = first_block + blockIdx.x;
   const int share = int(block / r.feature_tiles);
   const int64_t segment = share > 0 ? r.carries.open_segment[share - 1] : 0;
@@ -16,7 +16,7 @@ __global__ __launch_bounds__(tuning::block_size) void gather_carries_kernel(cons
   int first_share = share;
   for (int found = tuning::block_size; found == tuning::block_size; first_share -= found) {
     const int earlier = first_share - 1 - int(threadIdx.x);
-    found = __syncthreads_count(earlier >= 0 && r.carries.open_segment[earlier] == segment);
+    found = platform::count_votes(earlier >= 0 && r.carries.open_segment[earlier] == segment);
   }
 
   const Worker worker(r.lane_bits);

@@ -21,7 +21,7 @@ struct Features {
     const int64_t outer = pack / packs_across;
     const int64_t along = (pack - outer * packs_across) * n;
     first = outer * extent + along;
-    count = first < r.feature_count ? int(std::min<int64_t>(extent - along, n)) : 0;
+    count = first < r.feature_count ? int(min_of<int64_t>(extent - along, n)) : 0;
     origin = r.job.features.offsets(count > 0 ? first : 0);
   }
 };
@@ -34,6 +34,22 @@ struct Leaders {
 
   Rank rank[n];
   uint32_t row[n];
+
+  struct Leader {
+    Rank rank;
+    uint32_t row;
+  };
+
+  /// Takes out the first feature's. Registers can't be indexed, so the others move down.
+  __device__ Leader pop() {
+    const Leader first{rank[0], row[0]};
+#pragma unroll
+    for (int i = 0; i + 1 < n; ++i) {
+      rank[i] = rank[i + 1];
+      row[i] = row[i + 1];
+    }
+    return first;
+  }
 
   __device__ void restart(uint32_t first_row) {
 #pragma unroll
@@ -49,7 +65,7 @@ struct Leaders {
     for (int i = 0; i < n; ++i) {
       const Rank challenge = ordering.rank(pack.bits(i));
       if (challenge > rank[i]) row[i] = its_row;
-      rank[i] = std::max(rank[i], challenge);
+      rank[i] = max_of(rank[i], challenge);
     }
   }
 };
@@ -88,9 +104,11 @@ class FeatureWalk {
     return {shared().rank[i][threadIdx.x], piece_.from.position + shared().row[i][threadIdx.x]};
   }
 
-  __device__ Candidate tail(int i) const {
+  /// Of each feature in turn.
+  __device__ Candidate next_tail() {
+    const auto leader = leaders_.pop();
     if (begin_ == end_ || features_.count == 0) return {};
-    return {leaders_.rank[i], piece_.from.position + leaders_.row[i]};
+    return {leader.rank, piece_.from.position + leader.row};
   }
 
  private:
@@ -112,16 +130,16 @@ class FeatureWalk {
   __device__ void begin_segment(int64_t segment) {
     const int64_t limit = piece_.to.position;
     const int64_t end =
-        segment < piece_.to.segment ? std::min(r_.job.segments.end(segment), limit) : limit;
+        segment < piece_.to.segment ? min_of(r_.job.segments.end(segment), limit) : limit;
     begin_ = row_;
-    end_ = uint32_t(std::max<int64_t>(end - piece_.from.position, row_));
+    end_ = uint32_t(max_of<int64_t>(end - piece_.from.position, row_));
     leaders_.restart(row_);
     if (begin_ < end_)
       first_row_ = r_.at(piece_.from.position + begin_) + features_.origin[ReduceJob::in_x];
   }
 
   __device__ void meet_rows() {
-    constexpr uint32_t rows = tuning::packs_in_flight / (n == 16 || sizeof(Bits) == 8 ? 2 : 1);
+    constexpr uint32_t rows = packs_in_flight<Bits> / (n == 16 ? 2 : 1);
     const Bits* from = first_row_ + (row_ - begin_) * row_stride();
     if (!r_.is_wide || features_.count < n) {
       return leaders_.meet(r_.ordering,
@@ -131,13 +149,13 @@ class FeatureWalk {
     Pack<Bits, n> packs[rows];
 #pragma unroll
     for (uint32_t i = 0; i < rows; ++i) {
-      packs[i] = load_wide<n>(from, Access::stream);
+      packs[i] = load_wide<n, Access::stream>(from);
       if (row_ + i + 1 < end_) from += row_stride();  // seeing the last row again changes nothing
     }
 #pragma unroll
     for (uint32_t i = 0; i < rows; ++i) leaders_.meet(r_.ordering, packs[i], row_ + i);
     row_ += rows;
-    row_ = std::min(row_, end_);
+    row_ = min_of(row_, end_);
   }
 
   __device__ void keep_head() {
@@ -149,17 +167,17 @@ class FeatureWalk {
     }
   }
 
-  __device__ void write(int64_t segment) const {
+  __device__ void write(int64_t segment) {
     using enum ReduceJob::Operand;
     const Offsets slot = r_.job.slots.offsets(segment);
     const int64_t base = piece_.from.position - r_.index_base(segment);
-#pragma unroll
-    for (int i = 0; i < n; ++i) {
-      if (i >= features_.count) break;
-      const int64_t within = (leaders_.row[i] - begin_) * row_stride() + i * feature_stride(in_x);
+#pragma unroll 1
+    for (int i = 0; i < features_.count; ++i) {
+      const uint32_t row = leaders_.pop().row;
+      const int64_t within = (row - begin_) * row_stride() + i * feature_stride(in_x);
       r_.write(slot[in_values] + features_.origin[in_values] + i * feature_stride(in_values),
                slot[in_indices] + features_.origin[in_indices] + i * feature_stride(in_indices),
-               base + leaders_.row[i], begin_ < end_ ? first_row_ + within : nullptr);
+               base + row, begin_ < end_ ? first_row_ + within : nullptr);
     }
   }
 
@@ -174,6 +192,7 @@ class FeatureWalk {
   bool head_is_empty_ = true;
 };
 
+/// It holds a row of leaders in registers, and another in shared memory, so fewer blocks fit.
 template <class Bits>
 __global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
     const Reduction<Bits> r, int64_t first_block) {
@@ -190,7 +209,6 @@ __global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
   const Point from = find_together(path, r.job.segments, step(0));
   const Share share{from, find_together(path, r.job.segments, step(worker.count))};
   const auto cut = [&](int index) {
-    if (index == 0 || index == worker.count) return index == 0 ? share.from : share.to;
     return path.find(step(index), share.from.segment, share.to.segment);
   };
   const Share piece = between(cut(worker.index), cut(worker.index + 1));
@@ -207,10 +225,9 @@ __global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
     if (open_segments[worker.index - distance] == piece.to.segment) reach = distance;
   }
 
-#pragma unroll
-  for (int i = 0; i < features.n; ++i) {
-    if (i >= r.job.features.axis[0].extent) continue;
-    const Worker::Scanned tails = worker.scan(walk.tail(i), reach);
+#pragma unroll 1
+  for (int i = 0; i < features.n && i < r.job.features.axis[0].extent; ++i) {
+    const Worker::Scanned tails = worker.scan(walk.next_tail(), reach);
     if (i >= features.count) continue;
     const int64_t carry = share_index * r.feature_count + features.first + i;
     if (worker.is_last() && r.shares > 1) r.carries.tail[carry] = tails.own;

@@ -9,9 +9,36 @@ namespace nan8::gpu_backend {
 template <class Bits>
 inline constexpr int64_t line_tile = tuning::line_tile_bytes / int{sizeof(Bits)};
 
+/// The best so far of the segment that a block is in the middle of. Only thread 0 uses it, and in
+/// shared memory it costs no registers.
+class OpenSegment {
+ public:
+  __device__ OpenSegment() {
+    if (threadIdx.x == 0) set({});
+  }
+
+  __device__ void add(Candidate candidate) { set(better({memory()[0], memory()[1]}, candidate)); }
+
+  __device__ Candidate take() {
+    const Candidate best{memory()[0], memory()[1]};
+    set({});
+    return best;
+  }
+
+ private:
+  static __device__ int64_t* memory() {
+    __shared__ int64_t fields[2];
+    return fields;
+  }
+
+  static __device__ void set(Candidate candidate) {
+    memory()[0] = candidate.rank;
+    memory()[1] = candidate.position;
+  }
+};
+
 template <class Bits>
-__global__ __launch_bounds__(tuning::block_size) void reduce_lines_kernel(const Reduction<Bits> r,
-                                                                          int64_t) {
+__global__ NAN8_LAUNCH_BOUNDS void reduce_lines_kernel(const Reduction<Bits> r, int64_t) {
   const Segments& segments = r.job.segments;
   const Path path(segments);
   const auto cut = [&](int64_t share) {
@@ -30,37 +57,36 @@ __global__ __launch_bounds__(tuning::block_size) void reduce_lines_kernel(const 
   };
 
   Point at = share.from;
-  Candidate open;  // the best so far of the segment at `at`, in thread 0
+  OpenSegment open;
   while (at.segment < share.to.segment || at.position < share.to.position) {
     const bool ends_here = at.segment < share.to.segment;
     const int64_t end =
-        ends_here ? std::min(segments.end(at.segment), share.to.position) : share.to.position;
+        ends_here ? min_of(segments.end(at.segment), share.to.position) : share.to.position;
     const int64_t run =
         at.position < end && r.job.line.axis[0].stride[ReduceJob::in_x] == 1
-            ? std::min({end - at.position, r.job.line.run_from(at.position), int64_t{1} << 30})
+            ? min_of(min_of(end - at.position, r.job.line.run_from(at.position)), int64_t{1} << 30)
             : 0;
     if (run >= Window<Bits>::size || (run > 0 && at.position + run == share.to.position)) {
       const Candidate found = stream_run(r.ordering, r.at(at.position), int(run));
-      if (threadIdx.x == 0) open = better(open, {found.rank, at.position + found.position});
+      if (threadIdx.x == 0) open.add({found.rank, at.position + found.position});
       at.position += run;
       if (ends_here && at.position == end) {
-        if (threadIdx.x == 0) finish(at.segment, open);
-        open = {};
+        if (threadIdx.x == 0) finish(at.segment, open.take());
         ++at.segment;
       }
     } else {
       const Window<Bits> window(r, at, share.to);
       for (int64_t i = threadIdx.x; i < window.ended(); i += tuning::block_size) {
-        finish(at.segment + i, better(open, window.best_of(at.segment + i)));
-        open = {};
+        const Candidate best = window.best_of(at.segment + i);
+        finish(at.segment + i, i == 0 ? better(open.take(), best) : best);
       }
       at = {at.segment + window.ended(), window.stop()};
-      if (threadIdx.x == 0) open = better(open, window.best_of(at.segment));
+      if (threadIdx.x == 0) open.add(window.best_of(at.segment));
     }
   }
   if (threadIdx.x == 0 && r.shares > 1) {
     r.carries.open_segment[blockIdx.x] = share.to.segment;
-    r.carries.tail[blockIdx.x] = open;
+    r.carries.tail[blockIdx.x] = open.take();
   }
 }
 

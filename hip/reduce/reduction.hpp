@@ -44,7 +44,7 @@ struct Reduction {
                         const Bits* winner) const {
     if (job.values != nullptr) {
       static_cast<Bits*>(job.values)[value_slot] =
-          value_guard(winner != nullptr ? *winner : Bits(job.empty));
+          winner != nullptr ? value_guard(*winner) : Bits(job.empty);
     }
     if (winner == nullptr) index = -1;
     if (job.index_bytes == 8) static_cast<int64_t*>(job.indices)[index_slot] = index;
@@ -72,14 +72,14 @@ __device__ inline Point find_together(const Path& path, const Segments& segments
   while (low < high) {
     const int64_t gap = divide_up(high - low, tuning::block_size);
     const int64_t probe = low + (threadIdx.x + 1) * gap - 1;
-    low += gap * __syncthreads_count(probe < high && path.ends_before(probe, step));
-    high = std::min(high, low + gap - 1);
+    low += gap * platform::count_votes(probe < high && path.ends_before(probe, step));
+    high = min_of(high, low + gap - 1);
   }
   return path.point(step, low);
 }
 
 __device__ inline Share between(Point from, Point to) {
-  to.position = std::max(to.position, from.position);  // only bad offsets make a difference
+  to.position = max_of(to.position, from.position);  // only bad offsets make a difference
   return {from, to};
 }
 

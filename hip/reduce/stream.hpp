@@ -13,7 +13,7 @@ __device__ inline Candidate stream_run(const rules::Ordering<Bits>& ordering, co
   constexpr int n = pack_size<Bits>;
   constexpr int stride = tuning::block_size * n;
   const int lane = int(threadIdx.x);
-  const int body_begin = std::min((n - skew_of<n>(x)) % n, count);
+  const int body_begin = min_of((n - skew_of<n>(x)) % n, count);
   const int body_end = count - (count - body_begin) % n;
 
   Candidate best;
@@ -22,11 +22,11 @@ __device__ inline Candidate stream_run(const rules::Ordering<Bits>& ordering, co
     // The loop keeps only the best pack. Finding the element in it can wait.
     Rank best_rank = ordering.bottom;
     int best_at = first;
-    Pack<Bits, n> best_pack = load_wide<n>(x + first, Access::cached);
+    Pack<Bits, n> best_pack = load_wide<n, Access::cached>(x + first);
     const auto meet = [&](Pack<Bits, n> pack, int at) {
       Rank key = ordering.bottom;
 #pragma unroll
-      for (int i = 0; i < n; ++i) key = std::max(key, ordering.key(pack.bits(i)));
+      for (int i = 0; i < n; ++i) key = max_of(key, ordering.key(pack.bits(i)));
       const Rank rank = ordering.rank_of_key(key);
       if (rank > best_rank) {
         best_rank = rank;
@@ -35,16 +35,16 @@ __device__ inline Candidate stream_run(const rules::Ordering<Bits>& ordering, co
       }
     };
     meet(best_pack, first);
-    for (int next = first + stride; next < body_end; next += tuning::packs_in_flight * stride) {
-      int at[tuning::packs_in_flight];
-      Pack<Bits, n> packs[tuning::packs_in_flight];
+    for (int next = first + stride; next < body_end; next += packs_in_flight<Bits> * stride) {
+      int at[packs_in_flight<Bits>];
+      Pack<Bits, n> packs[packs_in_flight<Bits>];
 #pragma unroll
-      for (int i = 0; i < tuning::packs_in_flight; ++i) {
-        at[i] = std::min(next + i * stride, body_end - n);  // seeing a pack twice changes nothing
-        packs[i] = load_wide<n>(x + uint32_t(at[i]), Access::stream);
+      for (int i = 0; i < packs_in_flight<Bits>; ++i) {
+        at[i] = min_of(next + i * stride, body_end - n);  // seeing a pack twice changes nothing
+        packs[i] = load_wide<n, Access::stream>(x + uint32_t(at[i]));
       }
 #pragma unroll
-      for (int i = 0; i < tuning::packs_in_flight; ++i) meet(packs[i], at[i]);
+      for (int i = 0; i < packs_in_flight<Bits>; ++i) meet(packs[i], at[i]);
     }
     int within = 0;
 #pragma unroll

@@ -12,8 +12,7 @@ namespace nan8::gpu_backend {
 template <class Bits>
 class Window {
   static constexpr int n = pack_size<Bits>;
-  static constexpr int per_lane =
-      std::min(tuning::packs_in_flight * tuning::pack_bytes / int{sizeof(Bits)}, 32);
+  static constexpr int per_lane = min_of(tuning::bytes_in_flight / int{sizeof(Bits)}, 32);
 
  public:
   static constexpr int size = tuning::block_size * per_lane;
@@ -23,7 +22,7 @@ class Window {
       : r_(r), from_(from), limit_(limit) {
     skew_ = from.position < limit.position && is_contiguous() ? skew_of<n>(r.at(from.position)) : 0;
     base_ = from.position - skew_;
-    stop_ = int(std::min<int64_t>(limit.position - base_, size));
+    stop_ = int(min_of<int64_t>(limit.position - base_, size));
 
     Pack<Bits, n> packs[per_lane / n];
     load(packs);
@@ -37,8 +36,8 @@ class Window {
 
   /// The winner among a segment's elements in the window.
   __device__ Candidate best_of(int64_t segment) const {
-    const int begin = segment == from_.segment ? skew_ : std::min(local_end(segment - 1), stop_);
-    const int end = segment == limit_.segment ? stop_ : std::min(local_end(segment), stop_);
+    const int begin = segment == from_.segment ? skew_ : min_of(local_end(segment - 1), stop_);
+    const int end = segment == limit_.segment ? stop_ : min_of(local_end(segment), stop_);
     if (end <= begin) return {};
     const int lane = (end - 1) / per_lane;
     const uint32_t records = shared().records[lane] & ((2U << ((end - 1) % per_lane)) - 1);
@@ -82,8 +81,8 @@ class Window {
 
   /// Anything past the window counts as one past it.
   __device__ int local_end(int64_t segment) const {
-    const int64_t end = std::min(r_.job.segments.end(segment), limit_.position) - base_;
-    return int(std::min<int64_t>(std::max<int64_t>(end, skew_), stop_ + 1));
+    const int64_t end = min_of(r_.job.segments.end(segment), limit_.position) - base_;
+    return int(min_of<int64_t>(max_of<int64_t>(end, skew_), stop_ + 1));
   }
 
   /// Elements outside the window are never asked about, so they may be anything on the line.
@@ -96,38 +95,30 @@ class Window {
       for (int p = 0; p < per_lane / n; ++p) packs[p] = {};
       return;
     }
-    int64_t position = std::max(first, int64_t{0});
+    int64_t position = max_of(first, int64_t{0});
     const Bits* from = r_.at(position);
     int64_t run = line.run_from(position);
     if (is_contiguous() && first >= 0 && run >= per_lane &&
         allows_wide_access(reinterpret_cast<uintptr_t>(from), n * sizeof(Bits))) {
 #pragma unroll
-      for (int p = 0; p < per_lane / n; ++p) packs[p] = load_wide<n>(from + p * n, Access::cached);
+      for (int p = 0; p < per_lane / n; ++p) packs[p] = load_wide<n, Access::cached>(from + p * n);
       return;
     }
-    // Shifting each element in at the top keeps the registers' numbers constant.
-    Pack<Bits, per_lane> all{};
-#pragma unroll 1
-    for (int i = 0; i < per_lane; ++i) {
-      shift_in(all, *from);
-      if (first + i < 0 || position == last) continue;
-      ++position;
-      from += line.axis[0].stride[ReduceJob::in_x];
-      if (--run == 0) {
-        from = r_.at(position);
-        run = line.axis[0].extent;
+    int64_t place = first;
+    const Pack<Bits, per_lane> all = gather<per_lane, Bits>([&] {
+      const Bits* element = from;
+      if (place++ >= 0 && position < last) {
+        ++position;
+        from += line.axis[0].stride[ReduceJob::in_x];
+        if (--run == 0) {
+          from = r_.at(position);
+          run = line.axis[0].extent;
+        }
       }
-    }
+      return element;
+    });
 #pragma unroll
     for (int q = 0; q < per_lane / 4; ++q) packs[q / (n / 4)].set_quad(q % (n / 4), all.quad(q));
-  }
-
-  static __device__ void shift_in(Pack<Bits, per_lane>& pack, Bits element) {
-    Pack<Bits, per_lane> shifted{};
-#pragma unroll
-    for (int i = 0; i + 1 < per_lane; ++i) shifted.set_bits(i, pack.bits(i + 1));
-    shifted.set_bits(per_lane - 1, element);
-    pack = shifted;
   }
 
   /// Returns a bit for each of this lane's elements that starts a segment.
@@ -139,7 +130,7 @@ class Window {
       const int64_t segment = from_.segment + ended_ + threadIdx.x;
       const int end = segment < limit_.segment ? local_end(segment) : stop_ + 1;
       if (end < stop_) atomicOr(&starts[end / per_lane], 1U << (end % per_lane));
-      found = __syncthreads_count(end <= stop_);
+      found = platform::count_votes(end <= stop_);
     }
     return starts[threadIdx.x];
   }

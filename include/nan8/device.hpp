@@ -8,8 +8,6 @@
 /// are written afterwards, four bytes at a time. nvcc needs --expt-relaxed-constexpr.
 #pragma once
 
-#include <algorithm>
-
 #include "nan8/device/instructions.hpp"
 #include "nan8/device/pack.hpp"
 #include "nan8/rules/convert.hpp"
@@ -41,11 +39,16 @@ __device__ inline uint32_t sign_bits(Pack<T, 4> x) {
   }
 }
 
-/// 1 in the byte of each magnitude that is above `limit`.
+/// What carries a magnitude into its sign bit if it is above `limit`.
 template <class T>
-__device__ inline uint32_t ones_above(Pack<T, 4> magnitudes, uint64_t limit) {
-  constexpr uint64_t mask = format_of(dtype_of<T>).magnitude_mask();
-  for (uint32_t& word : magnitudes.words) word += in_each_element<T>(mask - limit);
+constexpr uint32_t headroom(uint64_t limit) {
+  return in_each_element<T>(format_of(dtype_of<T>).magnitude_mask() - limit);
+}
+
+/// 1 in the byte of each magnitude that is above the limit with this headroom.
+template <class T>
+__device__ inline uint32_t ones_above(Pack<T, 4> magnitudes, uint32_t headroom) {
+  for (uint32_t& word : magnitudes.words) word += headroom;
   return sign_bits(magnitudes) >> 7;
 }
 
@@ -90,15 +93,16 @@ __device__ inline uint32_t encode(Floats x) {
     constexpr uint32_t one = std::bit_cast<uint32_t>(1.0F);
     Floats low;
     for (int i = 0; i < 4; ++i) {
-      low[i] = 2.0F * __uint_as_float(std::min(__float_as_uint(x[i]), uint32_t{one}));
-      x[i] = __uint_as_float(std::max(__float_as_uint(x[i]), uint32_t{one}));
+      low[i] = 2.0F * __uint_as_float(min_of(__float_as_uint(x[i]), one));
+      x[i] = __uint_as_float(max_of(__float_as_uint(x[i]), one));
     }
     return instructions::encode<mantissa_bits>(low) + instructions::encode<mantissa_bits>(x) -
            in_each_byte((to.bias - 1) << mantissa_bits);
   }
 }
 
-/// The values of four magnitudes. That of a NaN or Inf is unspecified.
+/// The values of four magnitudes. That of a NaN is unspecified, as is that of the other family's
+/// Inf.
 template <class From>
 __device__ inline Floats decode(uint32_t magnitudes) {
   constexpr Format from = format_of(dtype_of<From>);
@@ -119,7 +123,7 @@ __device__ inline Floats decode(uint32_t magnitudes) {
 }
 
 template <class To, class From>
-__device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t last_finite) {
+__device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t finite_headroom) {
   constexpr Format to = format_of(dtype_of<To>);
   constexpr Format from = format_of(dtype_of<From>);
   constexpr uint32_t ceiling =
@@ -130,11 +134,12 @@ __device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t last_finite) {
   Floats clamped;
   for (int i = 0; i < 4; ++i) {
     const uint32_t magnitude = __float_as_uint(to_float<From>(magnitudes.bits(i)));
-    clamped[i] = __uint_as_float(std::min(magnitude, uint32_t{ceiling}));
+    clamped[i] = __uint_as_float(min_of(magnitude, ceiling));
   }
-  uint32_t codes = encode<To>(clamped) + ones_above(magnitudes, last_finite);
+  uint32_t codes = encode<To>(clamped) + ones_above(magnitudes, finite_headroom);
   if constexpr (to.has_infinity()) {
-    codes += ones_above(magnitudes, from.highest()) * uint32_t(to.nan() - to.highest());
+    codes +=
+        ones_above(magnitudes, headroom<From>(from.highest())) * uint32_t(to.nan() - to.highest());
   }
   const uint32_t takes_sign = to.has_negative_zero() ? ~0U : codes + in_each_byte(0x7f);
   return {{codes | (sign_bits(x) & takes_sign)}};
@@ -153,7 +158,8 @@ __device__ inline Pack<To, 4> widen(Pack<From, 4> x) {
     const bool is_nan =
         from.has_negative_zero() ? magnitude > from.highest() : x.bits(i) == from.nan();
     BitsOf<To> bits = from_float<To>(values[i]);
-    if (from.has_infinity() && magnitude == from.highest()) bits = to.highest();
+    constexpr bool decodes_inf = family_of<From> == instructions::family;
+    if (from.has_infinity() && !decodes_inf && magnitude == from.highest()) bits = to.highest();
     result.set_bits(i, is_nan ? BitsOf<To>(to.nan()) : bits);
   }
 
@@ -178,7 +184,8 @@ class Cast {
     if constexpr (sizeof(To) == 1 && sizeof(From) <= 4) {
       constexpr rules::Format to = rules::format_of(dtype_of<To>);
       constexpr rules::Format from = rules::format_of(dtype_of<Source>);
-      last_finite_ = rules::NarrowingLimits<uint32_t>(to, from, overflow).last_finite;
+      finite_headroom_ = detail::headroom<Source>(
+          rules::NarrowingLimits<uint32_t>(to, from, overflow).last_finite);
     }
   }
 
@@ -203,14 +210,14 @@ class Cast {
     } else if constexpr (sizeof(To) > 1) {
       return detail::widen<To>(x);
     } else if constexpr (sizeof(From) > 1) {
-      return detail::narrow<To>(x, last_finite_);
+      return detail::narrow<To>(x, finite_headroom_);
     } else {
-      return detail::narrow<To>(detail::widen<Source>(x), last_finite_);
+      return detail::narrow<To>(detail::widen<Source>(x), finite_headroom_);
     }
   }
 
   rules::Cast<To, From> portable_;
-  uint32_t last_finite_ = 0;
+  uint32_t finite_headroom_ = 0;
 };
 
 template <class To, class From, int N>

@@ -63,6 +63,11 @@ inline int __shfl_xor(int value, int mask, int width) {
   return simulator::read_lane(value, (lane ^ mask) < (lane & -width) + width ? lane ^ mask : lane);
 }
 
+inline int __builtin_amdgcn_readfirstlane(int value) {
+  const simulator::Wave& wave = simulator::exchange(value);
+  return wave.value.at(std::countr_zero(wave.active));
+}
+
 inline void __builtin_amdgcn_wave_barrier() { simulator::exchange(0); }
 inline void __builtin_amdgcn_fence(int, const char*) {}
 
@@ -74,6 +79,5 @@ int __builtin_amdgcn_mbcnt_lo(unsigned, unsigned);
 int __builtin_amdgcn_mbcnt_hi(unsigned, unsigned);
 int __builtin_amdgcn_ds_permute(int, int);
 int __builtin_amdgcn_readlane(int, int);
-int __builtin_amdgcn_readfirstlane(int);
 
 // NOLINTEND(bugprone-reserved-identifier)

@@ -22,8 +22,8 @@ function(nan8_add_mutant name)
 endfunction()
 
 nan8_add_mutant(no_clamp CHIP gfx942 SOURCE hip/cast.hip HEADER include/nan8/device.hpp
-  REPLACE "std::min(magnitude, uint32_t{ceiling})" WITH "magnitude" FAILS *Cast.*)
+  REPLACE "min_of(magnitude, ceiling)" WITH "magnitude" FAILS *Cast.*)
 nan8_add_mutant(no_nan_select CHIP gfx1201 SOURCE hip/cast.hip HEADER include/nan8/device.hpp
-  REPLACE " + ones_above(magnitudes, last_finite)" WITH "" FAILS *Cases.AClampEatsNanOrInf)
+  REPLACE " + ones_above(magnitudes, finite_headroom)" WITH "" FAILS *Cases.AClampEatsNanOrInf)
 nan8_add_mutant(no_barrier CHIP gfx950 SOURCE hip/reduce.hip HEADER hip/reduce/window.hpp
   REPLACE "= records;\n    __syncthreads();" WITH "= records;" FAILS *Segments.Balanced*)

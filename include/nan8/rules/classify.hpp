@@ -49,7 +49,7 @@ struct Quiet {
   constexpr explicit Quiet(const Format& format)
       : is_nan(format, Class::nan), nan(Bits(format.nan())) {}
 
-  constexpr Bits operator()(Bits x) const { return is_nan(x) ? nan : x; }
+  constexpr Bits operator()(Bits x) const { return is_nan(x) ? Bits{nan} : Bits{x}; }
 };
 
 }  // namespace nan8::rules

@@ -1,7 +1,6 @@
 /// The portable conversions between float formats, in integer arithmetic alone.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 
 #include "nan8/rules/classify.hpp"
@@ -12,7 +11,7 @@ namespace nan8::rules {
 /// Recodes a finite magnitude in a format that holds it exactly.
 template <class Bits>
 constexpr Bits widen_magnitude(const Format& to, const Format& from, Bits magnitude) {
-  const int exponent = std::max(int(magnitude >> from.mantissa_bits), 1);
+  const int exponent = max_of(int(magnitude >> from.mantissa_bits), 1);
   const Bits significand = magnitude - (Bits(exponent - 1) << from.mantissa_bits);
   if (significand == 0) return 0;
 
@@ -40,8 +39,8 @@ template <class Bits>
 constexpr Bits round_magnitude(const Format& to, const Format& from, Bits magnitude) {
   const int exponent = int(magnitude >> from.mantissa_bits);
   const int first_normal = from.bias - to.bias + 1;
-  const int below_normal = std::max(first_normal - exponent, 0);
-  const int shift = std::min(from.mantissa_bits - to.mantissa_bits + below_normal, from.bits - 1);
+  const int below_normal = max_of(first_normal - exponent, 0);
+  const int shift = min_of(from.mantissa_bits - to.mantissa_bits + below_normal, from.bits - 1);
   // Subnormal results keep their leading one, and normal results their distance above that.
   const Bits scaled = magnitude - (Bits(first_normal - below_normal - 1) << from.mantissa_bits);
   const Bits below_half = (Bits{1} << (shift - 1)) - 1;
@@ -71,7 +70,7 @@ template <class Bits>
 constexpr uint8_t narrow(const Format& to, const Format& from, Bits x,
                          const NarrowingLimits<Bits>& limits) {
   const Bits magnitude = x & Bits(from.magnitude_mask());
-  auto code = uint32_t(round_magnitude<Bits>(to, from, std::min(magnitude, limits.ceiling)));
+  auto code = uint32_t(round_magnitude<Bits>(to, from, min_of(magnitude, limits.ceiling)));
   if (magnitude > limits.last_finite) ++code;
   if (magnitude > from.highest()) code = uint32_t(to.nan());
   const bool negative = x != magnitude && (code != 0 || to.has_negative_zero());

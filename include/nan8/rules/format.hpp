@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "nan8/rules/by_value.hpp"
 #include "nan8/types.hpp"
 
 namespace nan8::rules {

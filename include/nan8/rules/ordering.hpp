@@ -3,7 +3,6 @@
 /// gives the same answer, and neither fast-math nor flush-to-zero can touch it.
 #pragma once
 
-#include <algorithm>
 #include <limits>
 
 #include "nan8/rules/classify.hpp"
@@ -71,7 +70,7 @@ struct Ordering {
   }
 
   /// Makes all NaNs tie. It keeps the order, so it can wait until after a maximum of keys.
-  constexpr Rank rank_of_key(Rank key) const { return std::min(std::max(key, floor), ceiling); }
+  constexpr Rank rank_of_key(Rank key) const { return min_of(max_of(key, floor), ceiling); }
 
   constexpr Rank rank(Bits x) const { return rank_of_key(key(x)); }
 };
