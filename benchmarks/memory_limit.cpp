@@ -37,11 +37,7 @@ void move_steps(LimitLoop loop, int output_bytes, const uint8_t* a, const uint8_
       seen = hn::Xor(seen, mixed);
       uint8_t* to = out + step * line * output_bytes;
       for (int64_t at = 0; at < line * output_bytes; at += lanes<uint8_t>) {
-        if (loop.non_temporal) {
-          hn::Stream(mixed, Tag<uint8_t>(), to + at);
-        } else {
-          store<uint8_t>(mixed, to + at);
-        }
+        store_or_stream<uint8_t>(mixed, to + at, loop.non_temporal);
       }
     }
   }

@@ -10,6 +10,10 @@ namespace nan8::gpu_backend {
 using device::Pack;
 using platform::Access;
 
+/// A bool in a kernel's argument. The scalar unit loads only whole words, so a byte would cost a
+/// trip through the vector memory path before the first useful load.
+using Flag = int32_t;
+
 template <class T>
 inline constexpr int pack_size = max_of(tuning::pack_bytes / int{sizeof(T)}, 4);
 

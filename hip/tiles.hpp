@@ -16,12 +16,12 @@ struct Tiles {
   static constexpr int n = pack_size<Widest>;
 
   int lane_bits;
-  bool moves_down;
+  Flag moves_down;
   Tiling tiling;
   std::array<void*, max_operands> data;
-  std::array<bool, max_operands> is_wide{};  ///< whether an operand's packs are single accesses
-  std::array<bool, max_operands> is_near{};  ///< whether 32 bits hold a lane's offset in the patch
-  bool is_broadcast_row;                     ///< of the second input, which then stays in the cache
+  std::array<Flag, max_operands> is_wide{};  ///< whether an operand's packs are single accesses
+  std::array<Flag, max_operands> is_near{};  ///< whether 32 bits hold a lane's offset in the patch
+  Flag is_broadcast_row;                     ///< of the second input, which then stays in the cache
 
   Tiles(const MapOperands& operands, std::array<int, max_operands> bytes)
       : lane_bits(choose_lane_bits(operands)),

@@ -37,7 +37,7 @@ struct ReduceJob {
   void* values = nullptr;
   void* indices = nullptr;
   int index_bytes = 0;
-  bool absolute = false;
+  int32_t absolute = 0;  ///< a word, which a GPU loads faster than a bool
   uint64_t empty = 0;
   int32_t* bad_offsets = nullptr;
 

@@ -30,7 +30,7 @@ TEST_P(Axis, EveryPairOfEdgesUnderEveryRule) {
 TEST_P(Axis, RandomShapesAndStrides) {
   Random random(12);
   for (int round = 0; round < rounds(3000); ++round) {
-    const int64_t most = round % 16 == 1 && !is_slow() ? 1000000 : 20000;
+    const int64_t most = round % 16 == 1 && !is_slow() ? 1000000 : few_thousand();
     const Shape shape = random.shape(round % 8 == 0 ? NAN8_MAX_RANK : 3, most);
     const Layout layout{shape, random.strides(shape, true),
                         random.between(0, 1) * random.between(0, 17)};

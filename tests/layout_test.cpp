@@ -89,6 +89,12 @@ TEST_P(Layouts, LargeEnoughToBypassTheCache) {
   }
 }
 
+TEST_P(Layouts, ALargeTransposedCast) {
+  Random random(30);
+  const Shape shape{is_slow() ? 70 : 1700, is_slow() ? 192 : 1728};
+  ASSERT_TRUE(agrees(0, DType::float64, {shape, {1, shape[0]}}, {}, {shape}, random));
+}
+
 TEST_P(Layouts, ZeroRankAndEmptyTensors) {
   Random random(10);
   for (int loop = 0; loop < loops; ++loop) {

@@ -60,7 +60,7 @@ TEST_P(MinMax, ScalarsRoundToNearestOrMustFit) {
       if (fits(type, b)) {
         EXPECT_TRUE(picks_scalar(x, b, rule, {x.shape()}));
       } else {
-        EXPECT_THROW(picks_scalar(x, b, rule, {x.shape()}), Error) << oracle::name(type);
+        EXPECT_THROW((void)picks_scalar(x, b, rule, {x.shape()}), Error) << oracle::name(type);
       }
     }
   }
@@ -95,7 +95,7 @@ TEST_P(MinMax, ClampRoundsItsBoundsInward) {
     if (low && high && oracle::value(type, *low) <= oracle::value(type, *high)) {
       ASSERT_TRUE(clamps(x, lo, hi, nan, {x.shape()}));
     } else {
-      ASSERT_THROW(clamps(x, lo, hi, nan, {x.shape()}), Error);
+      ASSERT_THROW((void)clamps(x, lo, hi, nan, {x.shape()}), Error);
     }
   }
 }

@@ -49,7 +49,7 @@ TEST_P(Segments, GraphsWithFeatures) {
 TEST_P(Segments, RandomShapesStridesAndOffsets) {
   Random random(20);
   for (int round = 0; round < rounds(2000); ++round) {
-    Shape shape = random.shape(round % 2 == 0 ? 1 : 4, 20000);
+    Shape shape = random.shape(round % 2 == 0 ? 1 : 4, few_thousand());
     if (random.one_in(50)) shape[0] = 0;
     const Layout layout{shape, random.strides(shape, true), random.between(0, 17)};
     const int64_t first = random.between(0, 1) * random.between(0, shape[0]);

@@ -24,7 +24,7 @@ struct Reduction {
   Carries carries;
   int lane_bits;          ///< 2^lane_bits neighbouring lanes take different features of one row
   int64_t feature_tiles;  ///< and this many blocks take the same rows
-  bool is_wide;           ///< whether a whole pack of features is a single access
+  Flag is_wide;           ///< whether a whole pack of features is a single access
 
   __device__ const Bits* at(int64_t position) const {
     return static_cast<const Bits*>(job.x) + job.line.offsets(position)[ReduceJob::in_x];

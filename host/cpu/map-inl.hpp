@@ -85,12 +85,7 @@ void map_rows(const Op& shared_op, const Rows& rows) {
     }
     for (; at + step <= length; at += step) {
       for (int k = 0; k < Op::inputs; ++k) prefetch_after(row.in[k] + at, step, ahead[k]);
-      const Vec<Out> result = row.apply(op, at);
-      if (stream) {
-        hn::Stream(result, Tag<Out>(), row.out + at);
-      } else {
-        store<Out>(result, row.out + at);
-      }
+      store_or_stream<Out>(row.apply(op, at), row.out + at, stream);
     }
     if (at < length) place.write_part(shared_op, at, length - at, length);
   }

@@ -16,19 +16,11 @@ namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-struct Grid {
-  T* data;
-  int64_t row_stride;
-  int64_t column_stride;
-
-  explicit Grid(Rectangle r) : Grid(static_cast<T*>(r.data), r.row_stride, r.column_stride) {}
-  Grid(T* data, int64_t row_stride, int64_t column_stride)
-      : data(data), row_stride(row_stride), column_stride(column_stride) {}
-
+struct Grid : Rectangle {
   T* at(int64_t row, int64_t column) const {
-    return data + row * row_stride + column * column_stride;
+    return static_cast<T*>(data) + row * row_stride + column * column_stride;
   }
-  Grid transposed() const { return {data, column_stride, row_stride}; }
+  Grid transposed() const { return {{data, column_stride, row_stride, stream}}; }
 };
 
 template <class T>
@@ -48,59 +40,87 @@ void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RESTRICT from,
   }
 }
 
-/// `to` has contiguous rows and `from` contiguous columns. Edge squares overlap their neighbours.
+/// Part of a transposition's source: as many of its columns as a vector has lanes.
 ///
-/// A band of columns is first copied as it lies. In place, columns a power of two apart would
-/// evict each other from the cache before their lines were used up.
+/// They are first copied as they lie. In place, columns a power of two apart would evict each other
+/// from the cache before their lines were used up. Edge vectors overlap their neighbours.
+template <class T>
+class Band {
+ public:
+  static constexpr int64_t width = lanes<T>;
+  static constexpr int64_t most_rows = 256;
+
+  Band(const T* corner, int64_t column_stride, int64_t rows)
+      : upcoming_(corner + width * column_stride), column_stride_(column_stride), rows_(rows) {
+    for (int64_t column = 0; column < width; ++column) {
+      for (int64_t next = 0; next < rows; next += width) {
+        const int64_t row = std::min(next, rows - width);
+        store<T>(load(corner + column * column_stride + row), &columns_[column][row]);
+      }
+    }
+  }
+
+  /// Meanwhile it asks for the next band, a vector for each that it writes.
+  HWY_INLINE void write_rows(T* corner, int64_t row_stride, bool stream) const {
+    const T* upcoming = upcoming_;
+    const int64_t rows = rows_;
+    const int64_t column_stride = column_stride_;
+    int64_t asked = 0;
+    for (int64_t next = 0; next < rows; next += block_lanes<T>) {
+      const int64_t row = std::min(next, rows - block_lanes<T>);
+      const auto square =
+          load_transposed<T>([&](int64_t lane) HWY_ATTR { return &columns_[lane][row]; });
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < block_lanes<T>; ++i) {
+        __builtin_prefetch(upcoming + asked, 0, 2);
+        asked += width;
+        if (asked >= rows) {
+          asked = 0;
+          upcoming += column_stride;
+        }
+        store_or_stream<T>(square[i], corner + (row + i) * row_stride, stream);
+      }
+    }
+  }
+
+ private:
+  HWY_ALIGN T columns_[width][most_rows + width];
+  const T* upcoming_;
+  int64_t column_stride_;
+  int64_t rows_;
+};
+
+/// `to` has contiguous rows and `from` contiguous columns.
 template <class T>
 void transpose(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
-  constexpr int64_t side = block_lanes<T>;
-  constexpr int64_t width = lanes<T>;
-  constexpr int64_t height = 256;
-  HWY_ALIGN T band[width][height + width];
-  for (int64_t top = 0; top < rows; top += height) {
-    const int64_t first_row = std::min(top, rows - width);
-    const int64_t count = std::min(height, rows - first_row);
-    for (int64_t next_column = 0; next_column < columns; next_column += width) {
-      const int64_t column = std::min(next_column, columns - width);
-      const T* source = from.at(first_row, column);
-      for (int64_t lane = 0; lane < width; ++lane) {
-        for (int64_t next = 0; next < count; next += width) {
-          const int64_t row = std::min(next, count - width);
-          store<T>(load(source + lane * from.column_stride + row), &band[lane][row]);
-        }
-      }
-      const T* upcoming = source + width * from.column_stride;
-      int64_t asked = 0;
-      for (int64_t next = 0; next < count; next += side) {
-        const int64_t row = std::min(next, count - side);
-        const auto square =
-            load_transposed<T>([&](int64_t lane) HWY_ATTR { return &band[lane][row]; });
-#pragma GCC unroll 16
-        for (int64_t i = 0; i < side; ++i) {
-          __builtin_prefetch(upcoming + asked, 0, 2);
-          asked += width;
-          if (asked >= count) {
-            asked = 0;
-            upcoming += from.column_stride;
-          }
-          store<T>(square[i], to.data + (first_row + row + i) * to.row_stride + column);
-        }
-      }
+  for (int64_t top = 0; top < rows; top += Band<T>::most_rows) {
+    const int64_t row = std::min(top, rows - lanes<T>);
+    for (int64_t left = 0; left < columns; left += lanes<T>) {
+      const int64_t column = std::min(left, columns - lanes<T>);
+      const Band<T> band(from.at(row, column), from.column_stride,
+                         std::min(Band<T>::most_rows, rows - row));
+      // Less than a whole line at a time would be slower than an ordinary store.
+      const bool stream =
+          to.stream && sizeof(Vec<T>) == tuning::cache_line &&
+          (reinterpret_cast<uintptr_t>(to.at(row, column)) | to.row_stride * sizeof(T)) %
+                  tuning::cache_line ==
+              0;
+      band.write_rows(to.at(row, column), to.row_stride, stream);
     }
   }
 }
 
 template <class T>
 void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
-  if (to.column_stride == 1 && from.row_stride == 1 && from.column_stride != 0 &&
-      std::min(rows, columns) >= lanes<T>) {
-    return transpose(to, from, rows, columns);
-  }
-  if (columns * sizeof(T) < 32 && rows > columns) {
+  const bool has_squares = std::min(rows, columns) >= lanes<T>;
+  const bool is_narrow = columns * sizeof(T) < 32 && rows > columns;
+  if (is_narrow || (to.row_stride == 1 && to.column_stride != 1 && has_squares)) {
     std::swap(rows, columns);
     to = to.transposed();
     from = from.transposed();
+  }
+  if (has_squares && to.column_stride == 1 && from.row_stride == 1 && from.column_stride != 0) {
+    return transpose(to, from, rows, columns);
   }
   for (int64_t row = 0; row < rows; ++row) {
     copy_row(to.at(row, 0), to.column_stride, from.at(row, 0), from.column_stride, columns);
@@ -109,8 +129,7 @@ void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
 
 void copy_rectangle(Rectangle to, Rectangle from, int64_t rows, int64_t columns,
                     int element_bytes) {
-  with_width(element_bytes,
-             [&]<class T>(T) HWY_ATTR { copy(Grid<T>(to), Grid<T>(from), rows, columns); });
+  with_width(element_bytes, [&]<class T>(T) HWY_ATTR { copy<T>({to}, {from}, rows, columns); });
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ struct Rectangle {
   void* data;
   int64_t row_stride;
   int64_t column_stride;
+  bool stream = false;  ///< whether a transposition may write it with non-temporal stores
 };
 
 using CopyRectangle = void (*)(Rectangle to, Rectangle from, int64_t rows, int64_t columns,

@@ -47,6 +47,16 @@ HWY_INLINE void store(Vec<T> v, T* to) {
   hn::StoreU(v, Tag<T>(), to);
 }
 
+/// To stream, `to` must be aligned.
+template <class T>
+HWY_INLINE void store_or_stream(Vec<T> v, T* to, bool stream) {
+  if (stream) {
+    hn::Stream(v, Tag<T>(), to);
+  } else {
+    store<T>(v, to);
+  }
+}
+
 template <class T, class V>
 HWY_INLINE Vec<T> as(V v) {
   return hn::BitCast(Tag<T>(), v);

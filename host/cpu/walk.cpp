@@ -55,7 +55,11 @@ class Walker {
     }
     if (joins_rows_) rows.length *= std::exchange(rows.count, 1);
     kernel(rows);
-    if (is_staged(0)) copy_(in_memory(0), in_stage(0), tile.rows, tile.columns, bytes_[0]);
+    if (is_staged(0)) {
+      Rectangle out = in_memory(0);
+      out.stream = stream_;
+      copy_(out, in_stage(0), tile.rows, tile.columns, bytes_[0]);
+    }
   }
 
  private:
@@ -92,7 +96,7 @@ class Walker {
     return {operands_.axes, columns, elements / columns};
   }
 
-  const MapOperands& operands_;
+  MapOperands operands_;
   ElementBytes bytes_;
   CopyRectangle copy_;
   bool joins_rows_;
@@ -101,6 +105,19 @@ class Walker {
   Offsets stage_start_{};
   int64_t stage_bytes_ = 0;
 };
+
+/// Turns a transposed call to run along its inputs, if that leaves fewer bytes to transpose.
+MapOperands facing_the_wider_side(MapOperands operands, ElementBytes bytes) {
+  const auto staged_bytes = [&](const Axis& inner) {
+    int total = 0;
+    for (int k = 0; k < max_operands; ++k) total += inner.stride[k] == 1 ? 0 : bytes[k];
+    return total;
+  };
+  Axis* axis = operands.axes.axis;
+  if (operands.transposed && staged_bytes(axis[1]) < staged_bytes(axis[0]))
+    std::swap(axis[0], axis[1]);
+  return operands;
+}
 
 bool is_one_row(const MapOperands& operands, ElementBytes bytes) {
   bool contiguous = operands.axes.rank <= 1;
@@ -124,7 +141,9 @@ void walk(const nan8_context& context, const MapOperands& operands, ElementBytes
     return kernel({operands.data, {}, 1, size, false, 0});
   }
 
-  const Walker walker(context, operands, bytes, stream);
+  // A scan has no output, and relies on its axes staying in order.
+  const Walker walker(context, bytes[0] != 0 ? facing_the_wider_side(operands, bytes) : operands,
+                      bytes, stream);
   const int64_t tiles = walker.tile_count();
   const auto stages = hwy::AllocateAligned<char>(threads * walker.stage_bytes() + 1);
   if (!stages) throw std::bad_alloc();

@@ -26,6 +26,8 @@ bool OnEveryBackend::is_slow() const {
 #endif
 }
 
+int64_t OnEveryBackend::few_thousand() { return is_emulated() ? 1000 : 20000; }
+
 int OnEveryBackend::rounds(int usual) const {
   if (!backend().is_gpu()) return usual;
   return std::max(usual / (is_emulated() ? 20 : 2), 1);

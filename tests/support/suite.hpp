@@ -28,6 +28,9 @@ class OnEveryBackend : public ::testing::TestWithParam<const char*> {
   /// Fewer rounds of a random test where rounds are dear.
   int rounds(int usual) const;
 
+  /// The size of a random test's largest input.
+  static int64_t few_thousand();
+
   Array array(DType type, const Codes& codes) const {
     return {backend(), type, {{std::ssize(codes)}}, codes};
   }
