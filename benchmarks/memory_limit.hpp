@@ -15,7 +15,7 @@ struct LimitLoop {
 };
 
 inline const std::vector<LimitLoop> limit_loops{
-    {false, 0, 1}, {true, 0, 1}, {true, 2048, 1}, {true, 512, 4}};
+    {false, 0, 1}, {false, 2048, 1}, {true, 0, 1}, {true, 2048, 1}, {true, 512, 4}};
 
 void run_limit_loop(LimitLoop loop, const Traffic& traffic, const Addresses& inputs, void* out,
                     int threads);

@@ -10,16 +10,16 @@ if(NAN8_GPU OR NAN8_SIMULATOR)
 endif()
 
 # One Highway target for each nan8_isa, even where the compiler's baseline is higher.
-set(targets "HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128")
+set(targets "HWY_AVX3_DL|HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128")
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22
    AND NOT hwy_VERSION VERSION_GREATER 1.3.0)
   message(STATUS "nan8: no AVX-512, which Highway up to 1.3.0 can't compile with Clang 22 or newer")
-  string(REPLACE "HWY_AVX3|" "" targets ${targets})
+  string(REPLACE "HWY_AVX3_DL|HWY_AVX3|" "" targets ${targets})
 endif()
 
 add_library(nan8_highway INTERFACE)
 target_link_libraries(nan8_highway INTERFACE hwy::hwy)
 target_compile_definitions(nan8_highway INTERFACE
-  "HWY_DISABLED_TARGETS=~(${targets})" HWY_COMPILE_ALL_ATTAINABLE
+  "HWY_DISABLED_TARGETS=~(${targets})" HWY_COMPILE_ALL_ATTAINABLE HWY_WANT_AVX3_DL
   # Highway blocks its portable vectors on older GCCs for an aliasing bug that -fno-strict-aliasing avoids.
   HWY_BROKEN_EMU128=0)

@@ -9,7 +9,7 @@ nan8_context read_context(const nan8_context* given) {
   const nan8_context context = read_options("context", given);
   if (context.backend == NAN8_BACKEND_CPU) {
     if (context.threads < 0) refuse(NAN8_BAD_VALUE, "context->threads is ", context.threads);
-    read_enum("context->isa", context.isa, Isa::avx512);
+    read_enum("context->isa", context.isa, Isa::avx512_vbmi);
     cpu_backend::check(context);
   } else if (context.backend != NAN8_BACKEND_GPU) {
     refuse(NAN8_BAD_VALUE, "context->backend is ", context.backend,

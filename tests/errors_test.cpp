@@ -51,7 +51,7 @@ TEST_F(Errors, Contexts) {
   expect(maximum_of(&on, &c_x), NAN8_BAD_VALUE, "context->threads is -1");
   on.threads = 0;
   on.isa = 9;
-  expect(maximum_of(&on, &c_x), NAN8_BAD_VALUE, "context->isa is 9, which is not one of 0 to 4");
+  expect(maximum_of(&on, &c_x), NAN8_BAD_VALUE, "context->isa is 9, which is not one of 0 to 5");
   on = cpu({.isa = available(cpu({.isa = Isa::neon})) ? Isa::avx2 : Isa::neon});
   expect(maximum_of(&on, &c_x), NAN8_UNAVAILABLE, "this CPU, or this build, lacks");
 }

@@ -14,7 +14,8 @@ struct InstructionSet {
 };
 
 constexpr InstructionSet instruction_sets[] = {
-    {"best", 0}, {"portable", 0}, {"NEON", HWY_NEON}, {"AVX2", HWY_AVX2}, {"AVX-512", HWY_AVX3}};
+    {"best", 0},        {"portable", 0},       {"NEON", HWY_NEON},
+    {"AVX2", HWY_AVX2}, {"AVX-512", HWY_AVX3}, {"AVX-512 VBMI", HWY_AVX3_DL}};
 
 bool is_usable(nan8_isa isa) {
   static const int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
@@ -25,7 +26,7 @@ bool is_usable(nan8_isa isa) {
 }  // namespace
 
 Isa best_isa() {
-  nan8_isa isa = NAN8_ISA_AVX512;
+  nan8_isa isa = NAN8_ISA_AVX512_VBMI;
   while (!is_usable(isa)) --isa;
   return Isa(isa);
 }

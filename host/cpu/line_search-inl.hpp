@@ -45,25 +45,18 @@ class LineSearch {
   /// Reads a whole vector even if `count` is less.
   Candidate best_in_memory(const Bits* x, int64_t count) const {
     if (count <= 2 * block) return locate(x, count);
-    const Ordering<Bits> ordering = ordering_;
-    Rank best_rank = rule_.floor;
+    Vec<Rank> best_rank = ordering_.floor();
     int64_t best_block = 0;
     // Aligned blocks, except that the first and the last overlap their neighbours.
     const auto skew = int64_t(reinterpret_cast<uintptr_t>(x) / sizeof(Bits) % width);
     for (int64_t next = -skew; next < count; next += block) {
       const int64_t at = std::clamp<int64_t>(next, 0, count - block);
-      Vec<Rank> even = ordering.floor();
-      Vec<Rank> odd = even;
-      for (const Bits* pair = x + at; pair < x + at + block; pair += 2 * width) {
-        prefetch_after(pair, 2 * width);
-        even = hn::Max(even, ordering.key(load(pair)));
-        odd = hn::Max(odd, ordering.key(load(pair + width)));
-      }
-      const Rank rank = rule_.rank_of_key(hn::GetLane(max_of_lanes(hn::Max(even, odd))));
-      best_block = rank > best_rank ? at : best_block;
-      best_rank = std::max(best_rank, rank);
+      const Vec<Rank> ranks = ordering_.rank_of_key(best_keys(x + at));
+      if (hn::AllFalse(Tag<Rank>(), hn::Gt(ranks, best_rank))) continue;
+      best_rank = max_of_lanes(ranks);
+      best_block = at;
     }
-    return {best_rank, best_block + locate(x + best_block, block).position};
+    return {hn::GetLane(best_rank), best_block + locate(x + best_block, block).position};
   }
 
  private:
@@ -72,6 +65,39 @@ class LineSearch {
   static constexpr int64_t block = tuning::vectors_per_block * width;
   static constexpr int64_t stage_length = tuning::stage_bytes / 4 / sizeof(Bits);
   static_assert(2 * tuning::vectors_per_block <= INT8_MAX, "a byte lane counts the vectors");
+
+  /// The greatest key in each lane of a block.
+  HWY_INLINE Vec<Rank> best_keys(const Bits* x) const {
+    if (job_.order.format.has_negative_zero()) {
+      // Between floats of one sign, keys follow the bits. So the winner is among three extremes of
+      // the bits, which cost less than keys, unless a NaN that is to be ignored hides it.
+      Vec<Bits> highest = load(x);
+      Vec<Bits> lowest = highest;
+      Vec<Rank> most_positive = as<Rank>(highest);
+#pragma GCC unroll 2
+      for (const Bits* pair = x; pair < x + block; pair += 2 * width) {
+        prefetch_after(pair, 2 * width);
+        const Vec<Bits> a = load(pair);
+        const Vec<Bits> b = load(pair + width);
+        highest = hn::Max(highest, hn::Max(a, b));
+        lowest = hn::Min(lowest, hn::Min(a, b));
+        most_positive = hn::Max(most_positive, hn::Max(as<Rank>(a), as<Rank>(b)));
+      }
+      const Vec<Rank> high = ordering_.key(highest);
+      const Vec<Rank> positive = ordering_.key(as<Bits>(most_positive));
+      if (job_.order.nan == NanPolicy::propagate ||
+          hn::AllTrue(Tag<Rank>(), hn::Gt(hn::Min(high, positive), ordering_.floor()))) {
+        return hn::Max(hn::Max(high, positive), ordering_.key(lowest));
+      }
+    }
+    Vec<Rank> best = ordering_.floor();
+#pragma GCC unroll 2
+    for (const Bits* pair = x; pair < x + block; pair += 2 * width) {
+      prefetch_after(pair, 2 * width);
+      best = hn::Max(best, hn::Max(ordering_.key(load(pair)), ordering_.key(load(pair + width))));
+    }
+    return best;
+  }
 
   HWY_NOINLINE Candidate best_in_copy(int64_t offset, int64_t stride, int64_t count) const {
     HWY_ALIGN Bits stage[stage_length];

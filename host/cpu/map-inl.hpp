@@ -65,7 +65,7 @@ void map_rows(const Op& shared_op, const Rows& rows) {
   const bool looks_down = rows.count > 1 && length * in_bytes < 2 * tuning::prefetch_bytes;
   int64_t ahead[Op::inputs];
   for (int k = 0; k < Op::inputs; ++k) {
-    ahead[k] = looks_down ? divide_up(tuning::prefetch_bytes, length * in_bytes) *
+    ahead[k] = looks_down ? divide_up(tuning::prefetch_rows_bytes, length * in_bytes) *
                                 rows.stride[k + 1] * in_bytes
                           : tuning::prefetch_bytes;
   }

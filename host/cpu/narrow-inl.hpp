@@ -52,13 +52,12 @@ class Narrow {
   Narrow(const rules::Format& to, Overflow overflow) {
     const rules::NarrowingLimits<uint16_t> limits(to, from, overflow);
     ceiling_ = splat<int16_t>(limits.ceiling);
-    last_finite_ = splat<int16_t>(limits.last_finite);
-    overflow_ = splat<uint16_t>((to.largest() + 1) << 8);
+    first_overflow_ = splat<int16_t>(limits.last_finite + 1);
+    overflow_ = splat<int16_t>(rules::widen_magnitude(from, to, to.largest() + 1));
     nan_ = splat<uint16_t>(to.nan() << 8);
     // Without a -0, what rounds to zero loses its sign.
     const uint64_t half_step = rules::widen_magnitude(from, with_finer_steps(to), uint64_t{1});
-    last_unsigned_ =
-        splat<uint16_t>(to.has_negative_zero() ? from.sign() - 1 : from.sign() + half_step);
+    first_signed_ = splat<uint16_t>(to.has_negative_zero() ? 0 : half_step + 1);
 
     const int half_step_exponent = bias - to.bias - to.mantissa_bits;
     origin_ = splat<uint16_t>(std::max(half_step_exponent - 1, 0) << fraction_bits);
@@ -97,22 +96,21 @@ class Narrow {
 
   HWY_INLINE Vec<uint16_t> code_in_upper_byte(Vec<uint16_t> x) const {
     const Vec<int16_t> magnitude = as<int16_t>(hn::And(x, splat<uint16_t>(from.magnitude_mask())));
-    Vec<uint16_t> code =
-        hn::SaturatedSub(shorten(as<uint16_t>(hn::Min(magnitude, ceiling_))), origin_);
+    const Vec<int16_t> clamped =
+        select(hn::Lt(magnitude, first_overflow_), hn::Min(magnitude, ceiling_), overflow_);
+    Vec<uint16_t> code = hn::SaturatedSub(shorten(as<uint16_t>(clamped)), origin_);
     for (const Vec<uint16_t> knee : knees_) code = hn::Add(code, hn::SaturatedSub(code, knee));
     const Vec<uint16_t> odd = hn::And(hn::ShiftRight<8>(code), splat<uint16_t>(1));
-    code = hn::Add(hn::Add(code, splat<uint16_t>(0x7f)), odd);
-    code = select(hn::Gt(magnitude, last_finite_), overflow_, code);
-    code = select(hn::Gt(magnitude, splat<int16_t>(from.highest())), nan_, code);
-    return hn::Or(code,
-                  hn::IfThenElseZero(hn::Gt(x, last_unsigned_), splat<uint16_t>(from.sign())));
+    code = select(hn::Lt(magnitude, splat<int16_t>(from.highest() + 1)),
+                  hn::Add(hn::Add(code, splat<uint16_t>(0x7f)), odd), nan_);
+    return hn::OrAnd(code, hn::SaturatedSub(x, first_signed_), splat<uint16_t>(from.sign()));
   }
 
   Vec<int16_t> ceiling_;
-  Vec<int16_t> last_finite_;
-  Vec<uint16_t> overflow_;
+  Vec<int16_t> first_overflow_;
+  Vec<int16_t> overflow_;  // the magnitude that rounds to the code after the largest
   Vec<uint16_t> nan_;
-  Vec<uint16_t> last_unsigned_;
+  Vec<uint16_t> first_signed_;
   Vec<uint16_t> origin_;
   Vec<uint16_t> knees_[doublings];
 };

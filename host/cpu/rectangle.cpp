@@ -61,7 +61,7 @@ class Band {
   }
 
   /// Meanwhile it asks for the next band, a vector for each that it writes.
-  HWY_INLINE void write_rows(T* corner, int64_t row_stride, bool stream) const {
+  HWY_INLINE void write_rows(T* corner, int64_t row_stride) const {
     const T* upcoming = upcoming_;
     const int64_t rows = rows_;
     const int64_t column_stride = column_stride_;
@@ -78,7 +78,7 @@ class Band {
           asked = 0;
           upcoming += column_stride;
         }
-        store_or_stream<T>(square[i], corner + (row + i) * row_stride, stream);
+        store<T>(square[i], corner + (row + i) * row_stride);
       }
     }
   }
@@ -90,37 +90,59 @@ class Band {
   int64_t rows_;
 };
 
-/// `to` has contiguous rows and `from` contiguous columns.
+/// `to` has contiguous rows and `from` contiguous columns. This reads `from` in its own order.
 template <class T>
-void transpose(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
+void transpose_in(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   for (int64_t top = 0; top < rows; top += Band<T>::most_rows) {
     const int64_t row = std::min(top, rows - lanes<T>);
     for (int64_t left = 0; left < columns; left += lanes<T>) {
       const int64_t column = std::min(left, columns - lanes<T>);
       const Band<T> band(from.at(row, column), from.column_stride,
                          std::min(Band<T>::most_rows, rows - row));
-      // Less than a whole line at a time would be slower than an ordinary store.
-      const bool stream =
-          to.stream && sizeof(Vec<T>) == tuning::cache_line &&
-          (reinterpret_cast<uintptr_t>(to.at(row, column)) | to.row_stride * sizeof(T)) %
-                  tuning::cache_line ==
-              0;
-      band.write_rows(to.at(row, column), to.row_stride, stream);
+      band.write_rows(to.at(row, column), to.row_stride);
+    }
+  }
+}
+
+/// The same for a `from` that is in the cache. This writes `to` in its own order.
+template <class T>
+void transpose_out(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
+  // Less than a whole line at a time would be slower than ordinary stores.
+  const auto address_bits =
+      reinterpret_cast<uintptr_t>(to.data) | (to.row_stride | columns) * sizeof(T);
+  const bool stream =
+      to.stream && sizeof(Vec<T>) == tuning::cache_line && address_bits % tuning::cache_line == 0;
+  for (int64_t top = 0; top < rows; top += block_lanes<T>) {
+    const int64_t row = std::min(top, rows - block_lanes<T>);
+    for (int64_t left = 0; left < columns; left += lanes<T>) {
+      const int64_t column = std::min(left, columns - lanes<T>);
+      const T* source = from.at(row, column);
+      T* target = to.at(row, column);
+      const auto square = load_transposed<T>(
+          [&](int64_t lane) HWY_ATTR { return source + lane * from.column_stride; });
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < block_lanes<T>; ++i) {
+        if (!stream) __builtin_prefetch(target + (i + block_lanes<T>)*to.row_stride, 1);
+        store_or_stream<T>(square[i], target + i * to.row_stride, stream);
+      }
     }
   }
 }
 
 template <class T>
 void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
-  const bool has_squares = std::min(rows, columns) >= lanes<T>;
-  const bool is_narrow = columns * sizeof(T) < 32 && rows > columns;
-  if (is_narrow || (to.row_stride == 1 && to.column_stride != 1 && has_squares)) {
+  if (std::min(rows, columns) >= lanes<T>) {
+    if (to.column_stride == 1 && from.row_stride == 1 && from.column_stride != 0) {
+      return transpose_in(to, from, rows, columns);
+    }
+    if (to.row_stride == 1 && from.column_stride == 1) {
+      return transpose_out(to.transposed(), from.transposed(), columns, rows);
+    }
+  }
+  if (columns * sizeof(T) < 32 && rows > columns) {
     std::swap(rows, columns);
     to = to.transposed();
     from = from.transposed();
-  }
-  if (has_squares && to.column_stride == 1 && from.row_stride == 1 && from.column_stride != 0) {
-    return transpose(to, from, rows, columns);
   }
   for (int64_t row = 0; row < rows; ++row) {
     copy_row(to.at(row, 0), to.column_stride, from.at(row, 0), from.column_stride, columns);

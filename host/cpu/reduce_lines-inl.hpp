@@ -42,8 +42,9 @@ class LineReducer {
     const bool is_dense = job_.line.axis[0].stride[ReduceJob::in_x] == 1;
     while (is_dense && end - segment >= fewest_for_a_batch) {
       const int64_t count = std::min({end - segment, batch, job_.slots.run_from(segment)});
-      reduce_batch(segment, count);
-      segment += count;
+      const int64_t done = reduce_equal_rows(segment, count);
+      if (done == 0) reduce_batch(segment, count);
+      segment += done == 0 ? count : done;
     }
     for (; segment < end; ++segment) {
       write(segment, {search_.best(job_.segments.start(segment), job_.segments.end(segment))});
@@ -62,6 +63,42 @@ class LineReducer {
     int64_t length[batch];
     int64_t index[batch];
   };
+
+  /// Short rows of one length need no bounds and no masks. Returns how many it took, if any.
+  int64_t reduce_equal_rows(int64_t first, int64_t count) const {
+    const int64_t length = job_.segments.length;
+    if (job_.segments.is_ragged() || length > tuning::short_segment) return 0;
+    const int64_t origin = job_.slots.offsets(first)[ReduceJob::in_x];
+    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_x];
+    count -= count % lanes<Bits>;
+    if (count == 0 || origin + std::max<int64_t>((count - 1) * stride, 0) + reach > job_.x_limit)
+      return 0;
+
+    const Ordering<Bits> ordering = search_.ordering();
+    HWY_ALIGN Rank index[batch];
+    for (int64_t row = 0; row < count; row += lanes<Bits>) {
+      const Bits* x = x_ + origin + row * stride;
+      Leaders<Bits> leaders{ordering.floor(), splat<Rank>(0)};
+      Vec<Rank> step = leaders.step;
+      for (int64_t at = 0; at < length; at += block_lanes<Bits>) {
+        prefetch_after(x + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>,
+                       tuning::prefetch_rows_bytes);
+        const auto columns =
+            load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return x + lane * stride + at; });
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < block_lanes<Bits>; ++i) {
+          if (at + i < length) leaders.meet(ordering.challenge(columns[i]), step);
+          step = hn::Add(step, splat<Rank>(1));
+        }
+      }
+      store<Rank>(leaders.step, index + row);
+    }
+    if (job_.indices != nullptr) write_indices(first, count, index);
+    if (job_.values != nullptr) {
+      write_values(first, count, index, [&](int64_t i) { return origin + i * stride + index[i]; });
+    }
+    return count;
+  }
 
   /// Each stage is a loop without branches, and the compiler vectorizes most of them.
   void reduce_batch(int64_t first, int64_t count) const {
@@ -157,7 +194,8 @@ class LineReducer {
     return leaders.step;
   }
 
-  void write_indices(int64_t first, int64_t count, const int64_t* index) const {
+  template <class Found>
+  void write_indices(int64_t first, int64_t count, const Found* index) const {
     const int64_t slot = job_.slots.offsets(first)[ReduceJob::in_indices];
     if (job_.index_bytes == 8) {
       write_indices(static_cast<int64_t*>(job_.indices) + slot, first, count, index);
@@ -166,11 +204,12 @@ class LineReducer {
     }
   }
 
-  template <class Index>
-  void write_indices(Index* out, int64_t first, int64_t count, const int64_t* index) const {
+  template <class Index, class Found>
+  void write_indices(Index* out, int64_t first, int64_t count, const Found* index) const {
     const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_indices];
     if (stride == 1 && !job_.absolute) {
-      std::transform(index, index + count, out, [](int64_t i) { return Index(i); });
+      std::transform(index, index + count, out, [](Found i) { return Index(i); });
+      prefetch_after(out, count, count * sizeof(Index));
       return;
     }
     for (int64_t i = 0; i < count; ++i) {
@@ -179,8 +218,8 @@ class LineReducer {
     }
   }
 
-  template <class Offset>
-  void write_values(int64_t first, int64_t count, const int64_t* index, Offset offset) const {
+  template <class Found, class Offset>
+  void write_values(int64_t first, int64_t count, const Found* index, Offset offset) const {
     Bits* out = static_cast<Bits*>(job_.values) + job_.slots.offsets(first)[ReduceJob::in_values];
     const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_values];
     const rules::Quiet<Bits> guard = job_.value_guard<Bits>();
@@ -188,7 +227,7 @@ class LineReducer {
     const Bits* x = job_.segments.positions > 0 ? x_ : &empty;
     for (int64_t i = 0; i < count; ++i) {
       // Empty segments come in no pattern, so a mask stands in for a branch.
-      const int64_t if_empty = index[i] >> 63;
+      const int64_t if_empty = int64_t{index[i]} >> 63;
       const Bits value = x[offset(i) & ~if_empty];
       out[i * stride] = guard(Bits((value & ~if_empty) | (empty & if_empty)));
     }

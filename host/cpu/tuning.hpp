@@ -17,12 +17,15 @@ inline constexpr int64_t streaming_bytes = 24 << 20;
 /// How far ahead of its loads a loop prefetches. Hardware prefetchers stop at page boundaries.
 inline constexpr int64_t prefetch_bytes = 2048;
 
+/// The same across short rows, where hardware prefetchers don't help at all.
+inline constexpr int64_t prefetch_rows_bytes = 6144;
+
 /// Strided operands pass through a buffer of this size, in the first-level cache.
 inline constexpr int64_t stage_bytes = 32 << 10;
 
 /// A tile with a transposed operand reads and writes short pieces of many rows. It needs pieces
 /// this long for memory to keep up, and a stage that still fits the second-level cache.
-inline constexpr int64_t transposed_piece_bytes = 1024;
+inline constexpr int64_t transposed_piece_bytes = 512;
 inline constexpr int64_t transposed_stage_bytes = 256 << 10;
 
 /// Shorter rows are joined in that buffer, so that they fill the vectors.

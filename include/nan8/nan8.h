@@ -84,7 +84,8 @@ enum {
   NAN8_ISA_PORTABLE = 1,
   NAN8_ISA_NEON = 2,
   NAN8_ISA_AVX2 = 3,
-  NAN8_ISA_AVX512 = 4
+  NAN8_ISA_AVX512 = 4,
+  NAN8_ISA_AVX512_VBMI = 5  ///< as in Ice Lake, Zen 4 and later
 };
 
 /// Like every option struct, this starts with its `sizeof`, so that it can grow. A size of 0 means

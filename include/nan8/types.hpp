@@ -47,6 +47,7 @@ enum class Isa : nan8_isa {
   neon = NAN8_ISA_NEON,
   avx2 = NAN8_ISA_AVX2,
   avx512 = NAN8_ISA_AVX512,
+  avx512_vbmi = NAN8_ISA_AVX512_VBMI,
 };
 
 /// Storage for a float type that C++20 lacks. It has no arithmetic: see scalar.hpp.

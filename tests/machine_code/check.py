@@ -59,9 +59,7 @@ def format_table(cells):
         "|---|--:|--:|--:|--:|",
     ]
     for name in sorted({name for name, _ in cells}):
-        lines.append(
-            f"| {name} |" + "".join(cells.get((name, chip), " | |") for chip in TABLED_CHIPS)
-        )
+        lines.append(f"| {name} |" + "".join(cells[name, chip] for chip in TABLED_CHIPS))
     return "\n".join(lines) + "\n"
 
 

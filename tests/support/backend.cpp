@@ -36,6 +36,7 @@ std::unique_ptr<Backend> make_backend(const std::string& name) {
       {"neon", cpu({.threads = 1, .isa = Isa::neon})},
       {"avx2", cpu({.threads = 1, .isa = Isa::avx2})},
       {"avx512", cpu({.threads = 1, .isa = Isa::avx512})},
+      {"avx512_vbmi", cpu({.threads = 1, .isa = Isa::avx512_vbmi})},
       {"threads", cpu({.threads = 5})},
       {"gpu", gpu(nullptr)},
       {"graph", gpu(nullptr)}};

@@ -29,8 +29,8 @@ class Backend {
   virtual Context context() const = 0;
 };
 
-inline constexpr const char* backend_names[] = {"portable", "neon", "avx2", "avx512",
-                                                "threads",  "gpu",  "graph"};
+inline constexpr const char* backend_names[] = {"portable",    "neon",    "avx2", "avx512",
+                                                "avx512_vbmi", "threads", "gpu",  "graph"};
 
 /// Throws nan8::Error, which says why, if this build or machine lacks it.
 std::unique_ptr<Backend> make_backend(const std::string& name);
