@@ -135,7 +135,8 @@ void ReduceCall::over_axis(int32_t axis, const nan8_min_max_options* options) {
   run(0);
 }
 
-void ReduceCall::over_segments(const nan8_tensor* given, const nan8_segment_options* options) {
+void ReduceCall::over_segments(const nan8_tensor* given_offsets,
+                               const nan8_segment_options* options) {
   const nan8_segment_options chosen = read_options("options", options);
   set_nan_policy(chosen.nan);
   job_.absolute = chosen.absolute != 0;
@@ -143,7 +144,7 @@ void ReduceCall::over_segments(const nan8_tensor* given, const nan8_segment_opti
   job_.empty = chosen.empty != nullptr ? read_scalar("options->empty", chosen.empty, x_.format)
                                        : job_.order.identity();
 
-  const Tensor offsets("offsets", given);
+  const Tensor offsets("offsets", given_offsets);
   if (offsets.dtype != DType::int32 && offsets.dtype != DType::int64) {
     refuse(NAN8_BAD_TYPE, "offsets is ", offsets.format.name, ", but should be int32 or int64");
   }

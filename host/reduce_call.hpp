@@ -16,7 +16,7 @@ class ReduceCall {
              const nan8_tensor* x, const nan8_tensor* values, const nan8_tensor* indices);
 
   void over_axis(int32_t axis, const nan8_min_max_options* options);
-  void over_segments(const nan8_tensor* offsets, const nan8_segment_options* options);
+  void over_segments(const nan8_tensor* given_offsets, const nan8_segment_options* options);
 
  private:
   void set_nan_policy(nan8_nan_policy nan);

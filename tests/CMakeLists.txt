@@ -52,6 +52,7 @@ add_test(NAME api COMMAND nan8_tests --gtest_filter=-*.*/*)
 foreach(backend portable neon avx2 avx512 avx512_vbmi threads)
   nan8_add_backend_test(${backend} nan8_tests ${backend} cpu)
 endforeach()
+set_tests_properties(portable.slow PROPERTIES COST 1000)  # the longest starts first
 foreach(backend gpu graph)
   nan8_add_backend_test(${backend} nan8_tests ${backend} gpu)
 endforeach()

@@ -30,7 +30,7 @@ def agrees(problem: Problem, peer: str, result: Any) -> bool:
     if peer == "torch_scatter":  # absolute indices, and the length for an empty segment
         x, offsets, _ = problem.inputs
         result = torch.where(result == len(x), -1, result - offsets[:-1])
-    return torch.equal(result.view(torch.uint8), ours.view(torch.uint8))
+    return bool(torch.equal(result.view(torch.uint8), ours.view(torch.uint8)))
 
 
 def time_on_cpu(call: Callable[[], object], repeats: int) -> float:

@@ -52,13 +52,14 @@ def jax(p: Problem) -> Contenders:
     import jax.numpy as jnp
 
     target = to_numpy(p.out).dtype
-    formula = {
+    formulas: dict[str, Callable[..., Any]] = {
         "cast": lambda x: x.astype(target),
         "saturate": lambda x: jnp.clip(x, -240, 240).astype(target),
         "maximum": jnp.fmax if p.ignore_nan else jnp.maximum,
         "isnan": jnp.isnan,
         "argmax": partial(jnp.nanargmax if p.ignore_nan else jnp.argmax, axis=p.axis),
-    }.get(p.operation)
+    }
+    formula = formulas.get(p.operation)
     if formula is None:
         return
     xs = [jnp.asarray(to_numpy(x)) for x in p.inputs]
@@ -88,7 +89,7 @@ def onnxruntime(p: Problem) -> Contenders:
             name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
         )
 
-    attributes = {"axis": p.axis, "keepdims": 0} if operator == "ArgMax" else {}
+    attributes: dict[str, Any] = {"axis": p.axis, "keepdims": 0} if operator == "ArgMax" else {}
     node = helper.make_node(operator, list(arrays), ["out"], **attributes)
     graph = helper.make_graph(
         [node], operator, [declare(*x) for x in arrays.items()], [declare("out", out)]

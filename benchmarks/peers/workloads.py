@@ -6,8 +6,8 @@ from functools import partial
 
 import torch
 from library import IGNORE_NAN, Library
+from torch import Tensor
 
-Tensor = torch.Tensor
 FP8 = torch.float8_e4m3fn
 FNUZ = torch.float8_e4m3fnuz
 

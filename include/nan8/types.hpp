@@ -10,6 +10,7 @@
 namespace nan8 {
 
 enum class DType : nan8_dtype {
+  none = 0,
   float64 = NAN8_FLOAT64,
   float32 = NAN8_FLOAT32,
   float16 = NAN8_FLOAT16,
@@ -65,7 +66,7 @@ using float8_e5m2fnuz = Float<DType::float8_e5m2fnuz, uint8_t>;
 
 /// The dtype of a C++ type. Specialize it to pass a framework's own element types.
 template <class T>
-inline constexpr DType dtype_of{};
+inline constexpr DType dtype_of = DType::none;
 
 // clang-format off
 template <DType Type, class Bits> inline constexpr DType dtype_of<Float<Type, Bits>> = Type;
@@ -83,7 +84,7 @@ template <> inline constexpr DType dtype_of<bool> = DType::boolean;
 // clang-format on
 
 template <class T>
-concept Element = dtype_of<std::remove_const_t<T>> != DType{};
+concept Element = dtype_of<std::remove_const_t<T>> != DType::none;
 
 /// The unsigned integer of the same size as `T`.
 template <class T>

@@ -24,6 +24,7 @@ endfunction()
 nan8_add_mutant(no_clamp CHIP gfx942 SOURCE hip/cast.hip HEADER include/nan8/device.hpp
   REPLACE "min_of(magnitude, ceiling)" WITH "magnitude" FAILS *Cast.*)
 nan8_add_mutant(no_nan_select CHIP gfx1201 SOURCE hip/cast.hip HEADER include/nan8/device.hpp
-  REPLACE " + ones_above(magnitudes, finite_headroom)" WITH "" FAILS *Cases.AClampEatsNanOrInf)
+  REPLACE "ones_above(magnitudes, finite_headroom)" WITH "0"
+  FAILS *Cases.AClampEatsNanOrInf)
 nan8_add_mutant(no_barrier CHIP gfx950 SOURCE hip/reduce.hip HEADER hip/reduce/window.hpp
   REPLACE "= records;\n    __syncthreads();" WITH "= records;" FAILS *Segments.Balanced*)

@@ -133,8 +133,10 @@ uint64_t pick(Side side, DType type, NanPolicy nan, uint64_t a, uint64_t b) {
 
 uint64_t identity(Side side, DType type, NanPolicy nan) {
   if (is_float(type) && nan == NanPolicy::ignore) return about(type).nan;
-  const Neighbours ends = neighbours(type, side == Side::max ? -infinity : infinity);
-  return (side == Side::max ? ends.above : ends.below).value();
+  const Type& t = about(type);
+  if (is_float(type)) return with_sign(t, top_magnitude(t), side == Side::max ? -1 : 1);
+  const Real lowest = t.is_signed ? -Real(sign_of(t)) : 0;
+  return code(type, side == Side::max ? lowest : lowest + (2 * Real(sign_of(t)) - 1));
 }
 
 int64_t winner(Side side, DType type, NanPolicy nan, std::span<const uint64_t> codes) {

@@ -28,7 +28,7 @@ bool is_infinite(DType type, uint64_t code);
 /// The code of a value that the type has. A NaN gives the quiet one, with its sign if it can.
 uint64_t code(DType type, Real value);
 
-uint64_t cast(DType to, DType from, uint64_t code, Overflow overflow);
+uint64_t cast(DType to, DType from, uint64_t input, Overflow overflow);
 
 uint64_t pick(Side side, DType type, NanPolicy nan, uint64_t a, uint64_t b);
 

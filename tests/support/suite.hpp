@@ -52,7 +52,9 @@ bool is_emulated();
 
 }  // namespace nan8::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define NAN8_SUITE(Name, Fixture)                                                     \
   using Name = Fixture;                                                               \
   INSTANTIATE_TEST_SUITE_P(, Name, ::testing::ValuesIn(nan8::testing::backend_names), \
                            [](const auto& info) { return info.param; })
+// NOLINTEND(bugprone-macro-parentheses)
