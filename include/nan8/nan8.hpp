@@ -54,7 +54,7 @@ struct Temporary {
 
 template <class Void>
 Temporary<nan8_tensor> to_c(const View<Void>& view) {
-  return {view.tensor()};
+  return Temporary<nan8_tensor>{view.tensor()};
 }
 inline const nan8_scalar* to_c(const Scalar& scalar) { return &scalar; }
 inline const nan8_scalar* to_c(const std::optional<Scalar>& scalar) {
