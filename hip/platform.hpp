@@ -98,6 +98,10 @@ __device__ inline int count_votes(bool vote) {
   return __builtin_amdgcn_readfirstlane(__syncthreads_count(vote ? 1 : 0));
 }
 
+// In ROCm 6.4, rocPRIM's own storage types are marked as deprecated.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 /// The result is valid in thread 0. Two calls for the same `T` need a barrier between them.
 template <class T, class Op>
 __device__ inline T block_reduce(T value, Op op) {
@@ -115,6 +119,8 @@ __device__ inline T block_exclusive_scan(T value, T initial, Op op) {
   Primitive().exclusive_scan(value, value, initial, storage, op);
   return value;
 }
+
+#pragma GCC diagnostic pop
 
 #endif
 

@@ -209,7 +209,9 @@ __global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
   const Point from = find_together(path, r.job.segments, step(0));
   const Share share{from, find_together(path, r.job.segments, step(worker.count))};
   const auto cut = [&](int index) {
-    return path.find(step(index), share.from.segment, share.to.segment);
+    // Among bad offsets, a search might miss the share's own ends, and leave a carry unwritten.
+    const int64_t low = index == worker.count ? share.to.segment : share.from.segment;
+    return path.find(step(index), low, index == 0 ? low : share.to.segment);
   };
   const Share piece = between(cut(worker.index), cut(worker.index + 1));
 
