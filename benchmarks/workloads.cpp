@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -67,6 +68,33 @@ Problem pairs(DType type, NanPolicy nan, Dims shape, const Layout& b) {
         maximum(on, {at[0], type, shape}, {at[1], type, b.shape, b.strides}, {at[2], type, shape},
                 {nan});
       }};
+}
+
+Problem quantizing(DType from, Dims shape, Block block, DType scale_type) {
+  const int64_t count = shape.product();
+  const Dims scales = scale_shape(shape, block);
+  return {
+      {count, bytes_of(from), 1, 1},
+      {random_values(from, count), Buffer(scales.product() * bytes_of(scale_type)), Buffer(count)},
+      1,
+      [=](const Context& on, const Addresses& at) {
+        quantize(on, {at[0], from, shape}, block, {at[2], float8_e4m3fn, shape},
+                 {at[1], scale_type, scales});
+      }};
+}
+
+Problem dequantizing(DType to, Dims shape, Block block) {
+  const int64_t count = shape.product();
+  const Dims scales = scale_shape(shape, block);
+  const Buffer steps(scales.product() * sizeof(float));
+  std::fill_n(reinterpret_cast<float*>(steps.data()), scales.product(), 0.3F);
+  return {{count, 1, 1, bytes_of(to)},
+          {random_values(float8_e4m3fn, count), steps, Buffer(count * bytes_of(to))},
+          2,
+          [=](const Context& on, const Addresses& at) {
+            dequantize(on, {at[0], float8_e4m3fn, shape}, {at[1], float32, scales}, block,
+                       {at[2], to, shape});
+          }};
 }
 
 Problem scanning(DType type, int64_t count) {
@@ -158,6 +186,24 @@ void add_layouts(std::vector<Workload>& all, int64_t count) {
   }
 }
 
+void add_quantization(std::vector<Workload>& all, int64_t rows, int64_t columns) {
+  const std::pair<std::string, Block> blocks[] = {{"tensor", per_tensor},  {"token", per_token},
+                                                  {"column", per_column},  {"1x128", {1, 128}},
+                                                  {"128x128", {128, 128}}, {"mx", {1, 32}}};
+  for (const auto& entry : blocks) {
+    for (const DType type : {bfloat16, float32}) {
+      const std::string suffix = name_of(type) + "/" + entry.first + "/" + std::to_string(rows) +
+                                 "x" + std::to_string(columns);
+      const DType scale_type = entry.first == "mx" ? float8_e8m0fnu : float32;
+      all.push_back({"quantize/" + suffix,
+                     [=] { return quantizing(type, {rows, columns}, entry.second, scale_type); }});
+      if (type != bfloat16) continue;
+      all.push_back({"dequantize/" + suffix,
+                     [=] { return dequantizing(type, {rows, columns}, entry.second); }});
+    }
+  }
+}
+
 void add_reductions(std::vector<Workload>& all, int64_t large) {
   const auto add_axis = [&](DType type, int64_t rows, int64_t columns, int axis, NanPolicy nan = {},
                             int64_t padding = 0) {
@@ -215,6 +261,9 @@ std::vector<Workload> workloads(int64_t large) {
   std::vector<Workload> all;
   for (const int64_t count : {int64_t{16}, large / 256, large}) add_elementwise(all, count);
   add_layouts(all, large);
+  add_quantization(all, 1, 16);
+  add_quantization(all, 32, 7168);
+  add_quantization(all, large / 16384, 4096);
   add_reductions(all, large);
   return all;
 }

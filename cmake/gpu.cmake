@@ -37,6 +37,9 @@ function(nan8_add_gpu_sources target)
   # Beyond 300 uses of a kernel's argument, LLVM would copy it to scratch memory.
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-mllvm -instcombine-max-copied-from-constant-users=10000>")
+  # Quantization needs IEEE arithmetic, whatever a parent project has asked for.
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:HIP>:-fno-gpu-flush-denormals-to-zero -fhip-fp32-correctly-rounded-divide-sqrt>)
   # The GPU compiler's driver would link its own OpenMP runtime.
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()

@@ -7,8 +7,8 @@ namespace {
 
 template <class F>
 void with_float_type(DType type, F&& f) {
-  with_type<double, float, float16, bfloat16, float8_e4m3fn, float8_e5m2, float8_e4m3fnuz,
-            float8_e5m2fnuz>(type, f);
+  with_wide_float_type(type, f);
+  with_fp8_type(type, f);
 }
 
 }  // namespace

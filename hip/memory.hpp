@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hip/platform.hpp"
+#include "host/axes.hpp"
 #include "nan8/device/pack.hpp"
 #include "nan8/rules/by_value.hpp"
 
@@ -30,6 +31,13 @@ __device__ inline int skew_of(const T* address) {
 /// Whether a pack of `bytes` can be one access at every address that is a sum of those in `bits`.
 constexpr bool allows_wide_access(uint64_t bits, int bytes) {
   return platform::has_unaligned_access || bits % min_of(bytes, tuning::pack_bytes) == 0;
+}
+
+/// Whether each pack of `n` along axis 0, counted from the start of a row, can be one access.
+inline bool has_wide_packs(const void* data, const Axes& axes, int operand, int bytes, int n) {
+  auto bits = reinterpret_cast<uintptr_t>(data);
+  for (int i = 1; i < axes.rank; ++i) bits |= axes.axis[i].stride[operand] * bytes;
+  return axes.axis[0].stride[operand] == 1 && allows_wide_access(bits, n * bytes);
 }
 
 template <class T, int N>

@@ -10,6 +10,7 @@
 #ifdef NAN8_CUDA
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cuda/atomic>
 
 // Four blocks on a multiprocessor, which leaves 64 registers each.
 #define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::block_size, 4)
@@ -52,6 +53,11 @@ __device__ inline void stream_words(void* to, const uint32_t* from) {
 }
 
 __device__ inline int count_votes(bool vote) { return __syncthreads_count(vote); }
+
+template <class T>
+__device__ inline void atomic_max(T* at, T value) {
+  cuda::atomic_ref<T, cuda::thread_scope_device>(*at).fetch_max(value, cuda::memory_order_relaxed);
+}
 
 template <class T, class Op>
 __device__ inline T block_reduce(T value, Op op) {
@@ -96,6 +102,12 @@ __device__ inline void stream_words(void* to, const uint32_t* from) {
 /// A barrier. Reading the count from one lane moves it, and all that follows, to scalar registers.
 __device__ inline int count_votes(bool vote) {
   return __builtin_amdgcn_readfirstlane(__syncthreads_count(vote ? 1 : 0));
+}
+
+/// Unlike atomicMax, this also takes bytes.
+template <class T>
+__device__ inline void atomic_max(T* at, T value) {
+  __hip_atomic_fetch_max(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 // In ROCm 6.4, rocPRIM's own storage types are marked as deprecated.

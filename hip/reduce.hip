@@ -1,6 +1,5 @@
 /// Plans a reduction from its shapes alone, and launches it.
 #include <algorithm>
-#include <bit>
 
 #include "hip/launch.hpp"
 #include "hip/reduce/carries.hpp"
@@ -24,9 +23,7 @@ int64_t carry_capacity(int64_t items) {
                     tuning::max_shares * tuning::features_per_block);
 }
 
-int bits_for(int64_t count, int64_t most) {
-  return int(std::bit_width(uint64_t(std::min(count, most) - 1)));
-}
+int lane_bits_for(int64_t count, int64_t most) { return bits_for(std::min(count, most)); }
 
 template <class Bits>
 bool has_wide_features(const ReduceJob& job) {
@@ -45,9 +42,9 @@ void plan_features(Reduction<Bits>& r, int64_t steps) {
   const Segments& segments = r.job.segments;
   const int64_t extent = r.job.features.axis[0].extent;
   const int64_t packs = r.feature_count / extent * divide_up(extent, n);
-  r.lane_bits = bits_for(packs, tuning::features_per_block / n);
+  r.lane_bits = lane_bits_for(packs, tuning::features_per_block / n);
   // Where rows are few, more lanes go to features, so that every worker still has some.
-  while (r.lane_bits < bits_for(packs, tuning::block_size) &&
+  while (r.lane_bits < lane_bits_for(packs, tuning::block_size) &&
          steps < (tuning::block_size >> r.lane_bits) * tuning::steps_per_worker / 2) {
     ++r.lane_bits;
   }
@@ -85,7 +82,7 @@ void reduce(const nan8_context& context, const ReduceJob& job) {
          r.shares * r.feature_tiles, r);
   if (r.shares == 1) return;
 
-  r.lane_bits = bits_for(r.feature_count, tuning::features_per_gather);
+  r.lane_bits = lane_bits_for(r.feature_count, tuning::features_per_gather);
   r.feature_tiles = divide_up(r.feature_count, int64_t{1} << r.lane_bits);
   launch(context, gather_carries_kernel<Bits>, r.shares * r.feature_tiles, r);
 }

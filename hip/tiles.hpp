@@ -1,8 +1,6 @@
 /// Lays a block's lanes over a tile of an element-wise call.
 #pragma once
 
-#include <bit>
-
 #include "hip/memory.hpp"
 #include "host/jobs.hpp"
 #include "host/tiling.hpp"
@@ -32,11 +30,7 @@ struct Tiles {
         data(operands.data),
         is_broadcast_row(operands.axes.rank > 1 && tiling.row_stride(2) == 0) {
     for (int k = 0; k < max_operands; ++k) {
-      auto bits = reinterpret_cast<uintptr_t>(data[k]);
-      for (int i = 1; i < operands.axes.rank; ++i)
-        bits |= operands.axes.axis[i].stride[k] * bytes[k];
-      is_wide[k] =
-          tiling.column_stride(k) == 1 && allows_wide_access(bits, n * max_of(bytes[k], 1));
+      is_wide[k] = has_wide_packs(data[k], operands.axes, k, max_of(bytes[k], 1), n);
       is_near[k] = lane_bits == tuning::block_size_log2 || uint64_t(tiling.row_stride(k)) < 1 << 21;
     }
   }
@@ -46,8 +40,7 @@ struct Tiles {
  private:
   static int choose_lane_bits(const MapOperands& operands) {
     const int64_t most = operands.transposed ? tuning::transposed_packs : tuning::block_size;
-    const int64_t packs = min_of(divide_up(operands.axes.axis[0].extent, n), most);
-    return int(std::bit_width(uint64_t(packs - 1)));
+    return bits_for(min_of(divide_up(operands.axes.axis[0].extent, n), most));
   }
 };
 

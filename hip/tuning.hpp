@@ -22,6 +22,16 @@ inline constexpr int64_t max_blocks = 1 << 18;
 /// leaves the rest of the wave side by side along the transposed one.
 inline constexpr int transposed_packs = 8;
 
+/// A block that quantizes holds this many elements in registers: a row of 16384, or 128 by 128.
+inline constexpr int panel_bits = 14;
+
+/// Its scales take 8 KB of shared memory, which leaves room for eight blocks.
+inline constexpr int panel_scale_bits = 11;
+
+/// Where there is a choice, its rows are 64 packs long, and at least 32 lanes lie side by side.
+inline constexpr int panel_row_bits = 6;
+inline constexpr int panel_lane_bits = 5;
+
 /// The most blocks that share a reduction: 304 compute units can hold them all at once.
 inline constexpr int64_t max_shares = 2048;
 

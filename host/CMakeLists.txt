@@ -1,8 +1,9 @@
 add_library(nan8_host OBJECT
-  axes.cpp elementwise.cpp map_operands.cpp options.cpp reduce_call.cpp reductions.cpp refusal.cpp
-  scalar_operand.cpp supported_types.cpp tensor.cpp
-  cpu/cast.cpp cpu/classify.cpp cpu/isa.cpp cpu/min_max.cpp cpu/rectangle.cpp cpu/reduce.cpp
-  cpu/scan.cpp cpu/threads.cpp cpu/walk.cpp)
+  axes.cpp blocks.cpp elementwise.cpp map_operands.cpp options.cpp quantization.cpp reduce_call.cpp
+  reductions.cpp refusal.cpp scalar_operand.cpp scales.cpp supported_types.cpp tensor.cpp
+  cpu/cast.cpp cpu/classify.cpp cpu/dequantize.cpp cpu/isa.cpp cpu/min_max.cpp cpu/panel_walk.cpp
+  cpu/quantize.cpp cpu/rectangle.cpp cpu/reduce.cpp cpu/scan.cpp cpu/threads.cpp cpu/to_fnuz.cpp
+  cpu/walk.cpp)
 nan8_set_options(nan8_host)
 target_link_libraries(nan8_host PRIVATE nan8_highway OpenMP::OpenMP_CXX)
 if(NAN8_GPU OR NAN8_SIMULATOR)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "nan8/nan8.h"
@@ -16,6 +17,11 @@ inline constexpr int max_operands = 3;
 using Offsets = std::array<int64_t, max_operands>;
 
 constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+constexpr int64_t round_up(int64_t count, int64_t size) { return divide_up(count, size) * size; }
+
+/// The smallest n with 2^n >= `count`, which is at least 1.
+constexpr int bits_for(int64_t count) { return int(std::bit_width(uint64_t(count - 1))); }
 
 struct Axis {
   int64_t extent;

@@ -5,6 +5,7 @@
 
 #include "host/jobs.hpp"
 #include "host/reduce_job.hpp"
+#include "host/scaled_jobs.hpp"
 #include "nan8/nan8.h"
 
 namespace nan8::cpu_backend {
@@ -16,6 +17,10 @@ void run(const nan8_context& context, const ClampJob& job);
 void run(const nan8_context& context, const ClassifyJob& job);
 void run(const nan8_context& context, const ScanJob& job);
 void run(const nan8_context& context, const ReduceJob& job);
+void run(const nan8_context& context, const QuantizeJob& job);
+void run(const nan8_context& context, const DequantizeJob& job);
+void run(const nan8_context& context, const ToFnuzJob& job);
+void run(const nan8_context& context, const DoubleScalesJob& job);
 
 bool are_offsets_valid(const nan8_context& context, const Segments& segments);
 
@@ -30,6 +35,10 @@ void run(const nan8_context& context, const ClampJob& job);
 void run(const nan8_context& context, const ClassifyJob& job);
 void run(const nan8_context& context, const ScanJob& job);
 void run(const nan8_context& context, const ReduceJob& job);
+void run(const nan8_context& context, const QuantizeJob& job);
+void run(const nan8_context& context, const DequantizeJob& job);
+void run(const nan8_context& context, const ToFnuzJob& job);
+void run(const nan8_context& context, const DoubleScalesJob& job);
 
 /// For a reduction that reads and writes at most `items` elements.
 size_t workspace_size(int64_t items);

@@ -74,4 +74,14 @@ void with_type(DType type, F&& f) {
   ((type == dtype_of<Types> ? f(Types{}) : void()), ...);
 }
 
+template <class F>
+void with_fp8_type(DType type, F&& f) {
+  with_type<float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz>(type, f);
+}
+
+template <class F>
+void with_wide_float_type(DType type, F&& f) {
+  with_type<float, bfloat16, float16, double>(type, f);
+}
+
 }  // namespace nan8

@@ -131,6 +131,17 @@ uint64_t read_scalar(const char* name, const nan8_scalar* given, const Format& f
   return *code;
 }
 
+uint64_t read_exact_magnitude(const char* name, const nan8_scalar* given, const Format& format) {
+  const Number number = read_number(name, given);
+  const auto code = round_to_float(number, format, Rounding::up);
+  if (!code || code == 0 || code > format.largest() ||
+      code != round_to_float(number, format, Rounding::down)) {
+    refuse(NAN8_BAD_VALUE, name, " is ", number, ", which is not a positive, finite value of ",
+           format.name);
+  }
+  return *code;
+}
+
 Bounds read_bounds(const nan8_scalar* lo, const nan8_scalar* hi, const Format& format,
                    Bounds absent) {
   const Bounds bounds{lo != nullptr ? round_bound("lo", lo, format, Rounding::up) : absent.lo,

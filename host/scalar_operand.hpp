@@ -10,6 +10,10 @@ namespace nan8 {
 /// The code nearest to `given`. An integer type must hold it exactly.
 uint64_t read_scalar(const char* name, const nan8_scalar* given, const rules::Format& format);
 
+/// The code of `given`, which must be above zero, finite and exact in the format.
+uint64_t read_exact_magnitude(const char* name, const nan8_scalar* given,
+                              const rules::Format& format);
+
 struct Bounds {
   uint64_t lo;
   uint64_t hi;

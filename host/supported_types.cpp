@@ -17,7 +17,8 @@ constexpr TypeSet set_of(Types... types) {
 
 using enum DType;
 constexpr TypeSet fp8 = set_of(float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz);
-constexpr TypeSet floats = fp8 | set_of(float64, float32, float16, bfloat16);
+constexpr TypeSet wide_floats = set_of(float64, float32, float16, bfloat16);
+constexpr TypeSet floats = fp8 | wide_floats;
 constexpr TypeSet numbers =
     floats | set_of(int8, int16, int32, int64, uint8, uint16, uint32, uint64);
 constexpr TypeSet same_as_input = 0;
@@ -39,6 +40,11 @@ constexpr Signature signatures[] = {
      "a float or integer type to int32 or int64 indices"},
     {NAN8_OPERATION_FOLD_MIN_MAX, numbers, same_as_input,
      "a float or integer type to values of the same type"},
+    {NAN8_OPERATION_QUANTIZE, wide_floats, fp8, "float64, float32, float16 or bfloat16 to fp8"},
+    {NAN8_OPERATION_DEQUANTIZE, fp8, wide_floats, "fp8 to float64, float32, float16 or bfloat16"},
+    {NAN8_OPERATION_TO_FNUZ, set_of(float8_e4m3fn), set_of(float8_e4m3fnuz),
+     "float8_e4m3fn to float8_e4m3fnuz, or float8_e5m2 to float8_e5m2fnuz"},
+    {NAN8_OPERATION_TO_FNUZ, set_of(float8_e5m2), set_of(float8_e5m2fnuz), ""},
 };
 
 bool supports(nan8_operation operation, DType x, DType out) {

@@ -134,6 +134,13 @@ Tensor Tensor::output(const char* name, const nan8_tensor* given) {
   return tensor;
 }
 
+void check_same_shape(const TensorType& output, const TensorType& input) {
+  if (!std::ranges::equal(output.shape, input.shape)) {
+    refuse(NAN8_BAD_VALUE, output.name, " has shape ", output.shape, ", but ", input.name, " has ",
+           input.shape);
+  }
+}
+
 void check_disjoint(const Tensor& output, const Tensor& other) {
   if (output.size == 0 || other.size == 0 || last_byte(output) < first_byte(other) ||
       last_byte(other) < first_byte(output)) {

@@ -43,6 +43,8 @@ struct Tensor : TensorType {
   static Tensor output(const char* name, const nan8_tensor* given);
 };
 
+void check_same_shape(const TensorType& output, const TensorType& input);
+
 /// Refuses an overlap that is cheap to prove.
 void check_disjoint(const Tensor& output, const Tensor& other);
 

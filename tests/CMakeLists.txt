@@ -6,9 +6,10 @@ set(skip_status 77)
 
 add_library(nan8_suite OBJECT
   support/array.cpp support/backend.cpp support/elementwise_checks.cpp support/oracle.cpp
-  support/reduction_checks.cpp support/samples.cpp support/suite.cpp
+  support/reduction_checks.cpp support/samples.cpp support/scaling_checks.cpp
+  support/scaling_oracle.cpp support/suite.cpp
   axis_test.cpp cases_test.cpp cast_test.cpp classify_test.cpp environment_test.cpp huge_test.cpp
-  layout_test.cpp min_max_test.cpp segments_test.cpp supported_types_test.cpp)
+  layout_test.cpp min_max_test.cpp quantize_test.cpp segments_test.cpp supported_types_test.cpp)
 nan8_set_options(nan8_suite)
 target_link_libraries(nan8_suite PUBLIC GTest::gtest GTest::gmock)
 target_compile_definitions(nan8_suite PRIVATE NAN8_SKIP_STATUS=${skip_status})

@@ -38,6 +38,15 @@ class Literal : public Checks {
     return value.is_as_expected();
   }
 
+  AssertionResult quantizes_to(const Input& x, const Shape& shape, const QuantizeOptions& options,
+                               const Codes& codes, std::initializer_list<Real> scales) const {
+    const Array q = Array::expecting(backend(), e4m3fn, {shape}, codes);
+    const Array scale = Array::expecting(backend(), f32, {{shape[0], 1}}, codes_of(f32, scales));
+    backend().run(
+        [&](const Context& on) { quantize(on, x, per_token, q.out(), scale.out(), options); });
+    return scale.is_as_expected() ? q.is_as_expected() : scale.is_as_expected();
+  }
+
   AssertionResult maximum_is(const Codes& a, const Codes& b, NanPolicy nan,
                              const Codes& expected) const {
     const Array first = array(f32, a);
@@ -158,6 +167,34 @@ TEST_P(Cases, BodyAndTailDisagree) {
     EXPECT_TRUE(
         maximum_is(Codes(n, 0x7f800001), repeated(n, 1), NanPolicy::ignore, Codes(n, 0x3f800000)));
   }
+}
+
+TEST_P(Cases, NanWeightsBecome240) {
+  const Array q = array(e4m3fn, {0x00, 0x80, 0x38, 0x7e, 0x7f, 0xff});
+  const Array scale = floats({1});
+  const Array doubled = expecting(f32, codes_of(f32, {2}));
+  backend().run([&](const Context& on) {
+    to_fnuz(on, q.in(), scale.in(), {q.data(), e4m3fnuz, {6}}, doubled.out());
+  });
+  EXPECT_TRUE(q.holds({0x00, 0x00, 0x38, 0x7e, 0x80, 0x80}));
+  EXPECT_TRUE(doubled.is_as_expected());
+}
+
+TEST_P(Cases, AZeroRowGivesNan) {
+  const Array x(backend(), f32, {{3, 2}}, codes_of(f32, {448, 1, 0, 0, 2, -896}));
+  EXPECT_TRUE(quantizes_to(x.in(), {3, 2}, {}, {0x7e, 0x38, 0, 0, 0x38, 0xfe}, {1, 0x1p-126L, 2}));
+}
+
+TEST_P(Cases, PaddingEntersAScale) {
+  Codes codes = repeated(13, 1);
+  codes.resize(64, oracle::nearest(f32, 1e30L));
+  const Array x = array(f32, codes);
+  EXPECT_TRUE(quantizes_to({x.data(), f32, {1, 13}}, {1, 13}, {.bound = 1}, Codes(13, 0x38), {1}));
+}
+
+TEST_P(Cases, FloatLog2MissesAPowerOfTwo) {
+  const Array x(backend(), f32, {{2, 1}}, {0x43e00000, 0x43e00001});
+  EXPECT_TRUE(quantizes_to(x.in(), {2, 1}, {ScaleRule::pow2_ceil}, {0x7e, 0x76}, {1, 2}));
 }
 
 TEST_P(Cases, InputStridesReusedForTheOutput) {

@@ -33,6 +33,7 @@ class Hostile : public Backend {
           std::fesetround(rounding_);
           flush_subnormals();
           call(on);
+          EXPECT_EQ(std::fegetround(), rounding_);
           std::fesetenv(&usual);
         },
         workspace_size);
@@ -67,6 +68,26 @@ TEST_P(Environment, RoundingModeAndFlushToZero) {
       EXPECT_TRUE(
           clamps(edges, 5e-324, (int64_t{1} << 53) + 1, NanPolicy::propagate, {edges.shape()}));
       EXPECT_TRUE(reduces(array(type, {0, 1, 2, 1}), 0, {}));
+    }
+  }
+}
+
+TEST_P(Environment, QuantizationKeepsItsOwnModeAndRestoresTheCallers) {
+  Random random(28);
+  for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+    use(std::make_unique<Hostile>(make_backend(GetParam()), rounding));
+    const int64_t rows = backend().is_gpu() || rounding != FE_UPWARD ? 4 : 1000;  // for the threads
+    Codes tiny(rows * 200);
+    for (uint64_t& code : tiny) code = random.between(0, 0x00c00000);
+    const Array subnormals(backend(), DType::float32, {{rows, 200}}, tiny);
+    EXPECT_TRUE(
+        quantizes(subnormals, {1, 32}, {.bound = 1, .min_scale = 0x1p-127}, {subnormals.shape()}));
+    const Array scale(backend(), DType::float32, {{2, 1}}, {0x00400001, 0x3e99999a});
+    for (const DType type : wide_float_types) {
+      const Array x = array(type, {{2, 500}}, random);
+      EXPECT_TRUE(quantizes(x, {1, 4}, {.divide = random.one_in(2)}, {x.shape()}));
+      EXPECT_TRUE(dequantizes(array(DType::float8_e4m3fn, {x.shape()}, random), scale, per_token,
+                              type, {x.shape()}));
     }
   }
 }

@@ -174,6 +174,59 @@ TEST_F(Errors, Offsets) {
                 [&] { segment_argmax(on, x, indices, {indices.data(), {2}}); });
 }
 
+TEST_F(Errors, Quantization) {
+  std::array<float8_e4m3fn, 6> codes{};
+  const Input rows{x, {2, 3}};
+  const Output q{codes, {2, 3}};
+  const Output scale{out.data(), {2, 1}};
+  const auto with = [&](const QuantizeOptions& options) {
+    return [&, options] { quantize(on, rows, per_token, q, scale, options); };
+  };
+  expect_thrown("options->bound is 450, which is not a positive, finite value of float8_e4m3fn",
+                with({.bound = 450}));
+  for (const double bound : {0.0, -1.0, 300.0, double{NAN}})
+    expect_thrown("options->bound is", with({.bound = bound}));
+  expect_thrown("options->amax_limit is -1 as a float32, but should be above 0",
+                with({.amax_limit = -1}));
+  expect_thrown("options->min_scale is 0 as a float32, but should be finite and at least 2^-127",
+                with({.min_scale = 0}));
+  expect_thrown("should be from 2^-127 to 2^127",
+                with({.scale_rule = ScaleRule::pow2_ceil, .min_scale = 2e38}));
+  expect_thrown("options->scale_rule is 4", with({ScaleRule(4)}));
+  expect_thrown("block is (0, 2), but each part is above 0",
+                [&] { quantize(on, rows, {0, 2}, q, scale); });
+  expect_thrown("scale has shape [2, 1], but blocks of (1, 2) in x's shape [2, 3] need [2, 2]",
+                [&] { quantize(on, rows, {1, 2}, q, scale); });
+  expect_thrown("with no block there is one scale",
+                [&] { quantize(on, rows, per_tensor, q, scale); });
+  expect_thrown("x has no axes, so it can't have a block", [&] { scale_shape({}, per_token); });
+  expect_thrown("q has shape [6], but x has [2, 3]",
+                [&] { quantize(on, rows, per_token, codes, scale); });
+  expect_thrown("scale is int64, but scales are float32 or float8_e8m0fnu",
+                [&] { quantize(on, rows, per_token, q, indices); });
+  expect_thrown("overlaps x at", [&] { quantize(on, rows, per_token, q, {x.data(), {2, 1}}); });
+  expect_thrown("exact, but scale is float8_e8m0fnu, which holds only powers of two", [&] {
+    quantize(on, rows, per_token, q, {out.data(), DType::float8_e8m0fnu, {2, 1}},
+             {ScaleRule::exact});
+  });
+  x[1] = -2;
+  expect_thrown(
+      "scale is -2 at row-major position 1, but a scale is finite and at least 2^-127",
+      [&] { dequantize(on, {codes, {2, 3}}, {x.data(), {2, 1}}, per_token, {out, {2, 3}}); });
+  EXPECT_THAT(codes, ::testing::Each(::testing::Field(&float8_e4m3fn::bits, 0)));
+}
+
+TEST_F(Errors, ToFnuz) {
+  const std::array<float8_e4m3fn, 2> codes{};
+  const Output fnuz{indices.data(), DType::float8_e4m3fnuz, {2}};
+  expect_thrown("overlaps scale at", [&] { to_fnuz(on, codes, x, fnuz, x); });
+  expect_thrown("out_scale is float8_e8m0fnu, but scale is float32",
+                [&] { to_fnuz(on, codes, x, fnuz, {out.data(), DType::float8_e8m0fnu, {6}}); });
+  x[4] = 0x1p127F;
+  expect_thrown("at row-major position 4, which is too large to double",
+                [&] { to_fnuz(on, codes, x, fnuz, out); });
+}
+
 TEST_F(Errors, EachThreadHasItsOwnMessage) {
   maximum_of(nullptr, &c_x);
   std::thread([&] { maximum_of(&on, nullptr); }).join();

@@ -62,6 +62,22 @@ TEST_P(Streams, AGraphHoldsNoState) {
   EXPECT_TRUE(search.index.holds({42}));
 }
 
+TEST_P(Streams, AGraphHoldsNoScale) {
+  using enum DType;
+  const Stream stream = make_stream();
+  const Array x = array(float32, Codes(40000, oracle::code(float32, 0.5)));
+  const Array q = array(float8_e4m3fn, Codes(40000));
+  const Array scale = array(float32, {0});
+  const Graph graph(stream.get(),
+                    [&] { quantize(gpu(stream.get()), x.in(), per_tensor, q.out(), scale.out()); });
+  for (const float amax : {100.0F, 1.0F}) {
+    backend().copy(static_cast<float*>(x.data()) + 30000, &amax, sizeof(amax));
+    graph.launch_and_wait();
+    EXPECT_TRUE(scale.holds({oracle::nearest(float32, Real(amax) / 448)}));
+    backend().fill(scale.data(), 0xff, sizeof(float));
+  }
+}
+
 TEST_P(Streams, SomeoneElsesErrorIsNeitherReportedNorSwallowed) {
   const Search search(backend(), 5);
   void* memory = nullptr;

@@ -8,6 +8,8 @@ namespace {
 
 class EveryEntry : public Checks {
  protected:
+  Array one() const { return array(DType::float8_e8m0fnu, {127}); }
+
   AssertionResult call(nan8_operation operation, const Array& x, DType out) const {
     const Layout layout{x.shape()};
     switch (operation) {
@@ -18,6 +20,9 @@ class EveryEntry : public Checks {
       case NAN8_OPERATION_CLASSIFY: return classifies(x, Kind::finite, layout);
       case NAN8_OPERATION_SCAN: return scans(x);
       case NAN8_OPERATION_ARG_MIN_MAX: return reduces(x, 0, {.index_type = out});
+      case NAN8_OPERATION_QUANTIZE: return quantizes(x, per_tensor, {out}, layout);
+      case NAN8_OPERATION_DEQUANTIZE: return dequantizes(x, one(), per_tensor, out, layout);
+      case NAN8_OPERATION_TO_FNUZ: return converts_to_fnuz(x, one());
       default: return reduces(x, offsets_for({1, 2}), {.outputs = Outputs::values});
     }
   }
@@ -30,6 +35,9 @@ class EveryEntry : public Checks {
       case NAN8_OPERATION_CLASSIFY: return isnan(on, x, out);
       case NAN8_OPERATION_SCAN: return scan_nonfinite(on, x, out);
       case NAN8_OPERATION_ARG_MIN_MAX: return argmin(on, x, 0, out);
+      case NAN8_OPERATION_QUANTIZE: return quantize(on, x, per_tensor, out, out);
+      case NAN8_OPERATION_DEQUANTIZE: return dequantize(on, x, x, per_tensor, out);
+      case NAN8_OPERATION_TO_FNUZ: return to_fnuz(on, x, x, out, out);
       default: return amin(on, x, 0, out);
     }
   }
@@ -41,12 +49,12 @@ TEST_P(SupportedTypes, EveryPairWorksOrIsRefusedByName) {
   Random random(27);
   const Memory spare = backend().allocate(64);
   std::vector<int> counts;
-  for (nan8_operation operation = NAN8_OPERATION_CAST; operation <= NAN8_OPERATION_FOLD_MIN_MAX;
+  for (nan8_operation operation = NAN8_OPERATION_CAST; operation <= NAN8_OPERATION_TO_FNUZ;
        ++operation) {
     counts.push_back(0);
-    for (nan8_dtype from = NAN8_FLOAT64; from <= NAN8_BOOL; ++from) {
+    for (nan8_dtype from = NAN8_FLOAT64; from <= NAN8_FLOAT8_E8M0FNU; ++from) {
       const Array x = array(DType(from), {{3}}, random);
-      for (nan8_dtype to = NAN8_FLOAT64; to <= NAN8_BOOL; ++to) {
+      for (nan8_dtype to = NAN8_FLOAT64; to <= NAN8_FLOAT8_E8M0FNU; ++to) {
         if (nan8_supports(operation, from, to) == 1) {
           ++counts.back();
           EXPECT_TRUE(call(operation, x, DType(to))) << operation;
@@ -61,7 +69,7 @@ TEST_P(SupportedTypes, EveryPairWorksOrIsRefusedByName) {
       }
     }
   }
-  EXPECT_THAT(counts, ::testing::ElementsAre(48, 16, 16, 16, 32, 16));
+  EXPECT_THAT(counts, ::testing::ElementsAre(48, 16, 16, 16, 32, 16, 16, 16, 2));
   EXPECT_EQ(nan8_supports(0, NAN8_FLOAT32, NAN8_FLOAT32), 0);
   EXPECT_EQ(nan8_supports(NAN8_OPERATION_CAST, 99, -1), 0);
 }

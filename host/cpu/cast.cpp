@@ -68,14 +68,13 @@ void run_cast(const nan8_context& context, const CastJob& job) {
   if (to.bytes() == from.bytes()) {
     return map(context, job.operands, BetweenFp8{Widen<bfloat16>(from), {to, job.overflow}});
   }
-  with_type<float, bfloat16, float16, double>(
-      to.bytes() == 1 ? job.from : job.to, [&]<class Wide>(Wide) HWY_ATTR {
-        if (to.bytes() == 1) {
-          map(context, job.operands, ToFp8<Wide>{{to, job.overflow}});
-        } else {
-          map(context, job.operands, FromFp8<Wide>(from));
-        }
-      });
+  with_wide_float_type(to.bytes() == 1 ? job.from : job.to, [&]<class Wide>(Wide) HWY_ATTR {
+    if (to.bytes() == 1) {
+      map(context, job.operands, ToFp8<Wide>{{to, job.overflow}});
+    } else {
+      map(context, job.operands, FromFp8<Wide>(from));
+    }
+  });
 }
 
 }  // namespace

@@ -49,8 +49,9 @@ HWY_INLINE Vec<uint32_t> float64_to_odd(Vec<uint64_t> first, Vec<uint64_t> secon
 template <class From>
 class Narrow {
  public:
-  Narrow(const rules::Format& to, Overflow overflow) {
-    const rules::NarrowingLimits<uint16_t> limits(to, from, overflow);
+  Narrow(const rules::Format& to, Overflow overflow) : Narrow(to, {to, from, overflow}) {}
+
+  Narrow(const rules::Format& to, const rules::NarrowingLimits<uint16_t>& limits) {
     ceiling_ = splat<int16_t>(limits.ceiling);
     first_overflow_ = splat<int16_t>(limits.last_finite + 1);
     overflow_ = splat<int16_t>(rules::widen_magnitude(from, to, to.largest() + 1));
@@ -68,7 +69,25 @@ class Narrow {
   }
 
   HWY_INLINE Vec<uint8_t> operator()(Vec<uint16_t> first, Vec<uint16_t> second) const {
-    return upper_halves(code_in_upper_byte(first), code_in_upper_byte(second));
+    return upper_halves(code_in_upper_byte(first, magnitude_of(first)),
+                        code_in_upper_byte(second, magnitude_of(second)));
+  }
+
+  static HWY_INLINE Vec<int16_t> magnitude_of(Vec<uint16_t> x) {
+    return as<int16_t>(hn::And(x, splat<uint16_t>(from.magnitude_mask())));
+  }
+
+  /// `judged` is the magnitude that decides whether `x` overflows or saturates.
+  HWY_INLINE Vec<uint16_t> code_in_upper_byte(Vec<uint16_t> x, Vec<int16_t> judged) const {
+    const Vec<int16_t> magnitude = magnitude_of(x);
+    const Vec<int16_t> clamped =
+        select(hn::Lt(judged, first_overflow_), hn::Min(magnitude, ceiling_), overflow_);
+    Vec<uint16_t> code = hn::SaturatedSub(shorten(as<uint16_t>(clamped)), origin_);
+    for (const Vec<uint16_t> knee : knees_) code = hn::Add(code, hn::SaturatedSub(code, knee));
+    const Vec<uint16_t> odd = hn::And(hn::ShiftRight<8>(code), splat<uint16_t>(1));
+    code = select(hn::Lt(magnitude, splat<int16_t>(from.highest() + 1)),
+                  hn::Add(hn::Add(code, splat<uint16_t>(0x7f)), odd), nan_);
+    return hn::OrAnd(code, hn::SaturatedSub(x, first_signed_), splat<uint16_t>(from.sign()));
   }
 
  private:
@@ -92,18 +111,6 @@ class Narrow {
       return hn::ShiftRight<dropped>(hn::Or(magnitude, hn::Add(hn::And(magnitude, rest), rest)));
     }
     return magnitude;
-  }
-
-  HWY_INLINE Vec<uint16_t> code_in_upper_byte(Vec<uint16_t> x) const {
-    const Vec<int16_t> magnitude = as<int16_t>(hn::And(x, splat<uint16_t>(from.magnitude_mask())));
-    const Vec<int16_t> clamped =
-        select(hn::Lt(magnitude, first_overflow_), hn::Min(magnitude, ceiling_), overflow_);
-    Vec<uint16_t> code = hn::SaturatedSub(shorten(as<uint16_t>(clamped)), origin_);
-    for (const Vec<uint16_t> knee : knees_) code = hn::Add(code, hn::SaturatedSub(code, knee));
-    const Vec<uint16_t> odd = hn::And(hn::ShiftRight<8>(code), splat<uint16_t>(1));
-    code = select(hn::Lt(magnitude, splat<int16_t>(from.highest() + 1)),
-                  hn::Add(hn::Add(code, splat<uint16_t>(0x7f)), odd), nan_);
-    return hn::OrAnd(code, hn::SaturatedSub(x, first_signed_), splat<uint16_t>(from.sign()));
   }
 
   Vec<int16_t> ceiling_;

@@ -31,6 +31,18 @@ inline constexpr int64_t transposed_stage_bytes = 256 << 10;
 /// Shorter rows are joined in that buffer, so that they fill the vectors.
 inline constexpr int64_t short_row = 64;
 
+/// Quantization reads a panel twice, so it should stay in the first-level cache. A block of up to
+/// the larger size is still taken whole, from the second.
+inline constexpr int64_t panel_elements = 16 << 10;
+inline constexpr int64_t most_panel_elements = 128 << 10;
+
+/// A panel's rows are at least this long, for memory to keep up.
+inline constexpr int64_t panel_columns = 256;
+
+/// With this many rows, a panel fills the vectors of a transposition, and pays for reading a scale
+/// for each of its columns.
+inline constexpr int64_t panel_rows = 64;
+
 /// Segments up to this length get a lane each, and longer ones whole vectors.
 inline constexpr int64_t short_segment = 32;
 

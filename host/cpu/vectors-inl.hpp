@@ -92,12 +92,15 @@ HWY_INLINE V max_of_lanes(V v) {
   }
 }
 
+/// Levels of the cache, as __builtin_prefetch numbers them.
+enum class Cache : uint8_t { second = 2, first = 3 };
+
 /// Asks for the `count` elements that lie `distance` bytes after `at`.
-template <class T>
+template <Cache Level = Cache::first, class T>
 HWY_INLINE void prefetch_after(const T* at, int64_t count,
                                int64_t distance = tuning::prefetch_bytes) {
   for (int64_t i = 0; i < count * int64_t{sizeof(T)}; i += tuning::cache_line) {
-    __builtin_prefetch(reinterpret_cast<const char*>(at) + distance + i);
+    __builtin_prefetch(reinterpret_cast<const char*>(at) + distance + i, 0, int(Level));
   }
 }
 

@@ -63,9 +63,7 @@ class Walker {
   }
 
  private:
-  static int64_t whole_lines(int64_t bytes) {
-    return divide_up(bytes, tuning::cache_line) * tuning::cache_line;
-  }
+  static int64_t whole_lines(int64_t bytes) { return round_up(bytes, tuning::cache_line); }
 
   bool is_staged(int k) const {
     const Axis* axis = operands_.axes.axis;

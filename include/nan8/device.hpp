@@ -61,7 +61,7 @@ __device__ inline float to_float(BitsOf<T> bits) {
   }
 }
 
-/// `x` must be exact in `T`.
+/// `x` must be exact in `T`, unless that is float16.
 template <class T>
 __device__ inline BitsOf<T> from_float(float x) {
   if constexpr (dtype_of<T> == DType::float16) {
@@ -82,7 +82,14 @@ template <class To>
 __device__ inline uint32_t encode(Floats x) {
   constexpr Format to = format_of(dtype_of<To>);
   constexpr int mantissa_bits = to.mantissa_bits;
-  if constexpr (family_of<To> == instructions::family) {
+  if constexpr (instructions::family == instructions::Family::none) {
+    Pack<To, 4> codes{};
+    for (int i = 0; i < 4; ++i) {
+      codes.set_bits(i,
+                     rules::round_magnitude(to, format_of(DType::float32), __float_as_uint(x[i])));
+    }
+    return codes.words[0];
+  } else if constexpr (family_of<To> == instructions::family) {
     return instructions::encode<mantissa_bits>(x);
   } else if constexpr (family_of<To> == instructions::Family::ocp) {
     for (float& value : x) value *= 0.5F;
@@ -122,6 +129,14 @@ __device__ inline Floats decode(uint32_t magnitudes) {
   }
 }
 
+/// Gives four codes the signs of `x`, except for zeros in a format that has no -0.
+template <class To, class From>
+__device__ inline Pack<To, 4> with_signs(uint32_t codes, Pack<From, 4> x) {
+  constexpr bool has_negative_zero = format_of(dtype_of<To>).has_negative_zero();
+  const uint32_t takes_sign = has_negative_zero ? ~0U : codes + in_each_byte(0x7f);
+  return {{codes | (sign_bits(x) & takes_sign)}};
+}
+
 template <class To, class From>
 __device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t finite_headroom) {
   constexpr Format to = format_of(dtype_of<To>);
@@ -141,8 +156,7 @@ __device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t finite_headroom) 
     codes +=
         ones_above(magnitudes, headroom<From>(from.highest())) * uint32_t(to.nan() - to.highest());
   }
-  const uint32_t takes_sign = to.has_negative_zero() ? ~0U : codes + in_each_byte(0x7f);
-  return {{codes | (sign_bits(x) & takes_sign)}};
+  return with_signs<To>(codes, x);
 }
 
 template <class To, class From>

@@ -49,7 +49,8 @@ enum {
   NAN8_UINT16 = 14,
   NAN8_UINT32 = 15,
   NAN8_UINT64 = 16,
-  NAN8_BOOL = 17
+  NAN8_BOOL = 17,
+  NAN8_FLOAT8_E8M0FNU = 18  ///< for scales: 2^(code - 127), and FF is NaN
 };
 
 enum { NAN8_MAX_RANK = 8 };
@@ -115,7 +116,10 @@ enum {
   NAN8_OPERATION_CLASSIFY = 3,     ///< isnan, isinf and isfinite
   NAN8_OPERATION_SCAN = 4,         ///< scan_nonfinite
   NAN8_OPERATION_ARG_MIN_MAX = 5,  ///< argmax, argmin and their segment forms; `out` is the indices
-  NAN8_OPERATION_FOLD_MIN_MAX = 6  ///< amax, amin, segment_max and segment_min
+  NAN8_OPERATION_FOLD_MIN_MAX = 6,  ///< amax, amin, segment_max and segment_min
+  NAN8_OPERATION_QUANTIZE = 7,
+  NAN8_OPERATION_DEQUANTIZE = 8,
+  NAN8_OPERATION_TO_FNUZ = 9
 };
 
 /// Returns 1 if `operation` takes an input of type `x` to an output of type `out`, and else 0.
@@ -141,6 +145,72 @@ typedef struct nan8_cast_options {
 /// Zeros:    -0 and negative underflow give +0 in FNUZ formats.
 NAN8_API nan8_status nan8_cast(const nan8_context* context, const nan8_tensor* x,
                                const nan8_tensor* out, const nan8_cast_options* options);
+
+// ---- Quantization -------------------------------------------------------------------------------
+// Scales are float32 or e8m0. One below 2^-127, or not finite, is bad: the CPU refuses it, and a
+// GPU writes NaN for all that it scales. None of these calls needs a workspace.
+
+/// The part of the last two axes that shares a scale; -1 means the whole axis. Blocks at the edges
+/// may be short. A 1-D tensor is one row. A NULL block means one scale for the whole tensor.
+typedef struct nan8_block {
+  int64_t rows;
+  int64_t columns;
+} nan8_block;
+
+/// Gives the shape of `x`'s scales: its leading axes, and then the numbers of blocks. `shape` needs
+/// room for `x->rank` values. With no block the rank is 0. `x->data` is not used.
+NAN8_API nan8_status nan8_scale_shape(const nan8_tensor* x, const nan8_block* block, int32_t* rank,
+                                      int64_t* shape);
+
+/// How a scale follows from `a`, the largest finite magnitude in its block.
+typedef int32_t nan8_scale_rule;
+enum {
+  NAN8_SCALE_DEFAULT = 0,    ///< `exact` for float32 scales, and `pow2_ceil` for e8m0
+  NAN8_SCALE_EXACT = 1,      ///< a / bound
+  NAN8_SCALE_POW2_CEIL = 2,  ///< the smallest power of two with scale * bound >= a
+  NAN8_SCALE_POW2_FLOOR = 3  ///< 2^(floor(log2 a) - floor(log2 bound)), as in OCP MX
+};
+
+typedef struct nan8_quantize_options {
+  uint32_t size;
+  nan8_overflow overflow;
+  nan8_scale_rule scale_rule;
+  int32_t divide;                 ///< if not 0, x / scale takes the place of x * (1 / scale)
+  const nan8_scalar* bound;       ///< exact in the format; NULL means its largest value
+  const nan8_scalar* amax_limit;  ///< the most that `a` can be
+  const nan8_scalar* min_scale;   ///< NULL means 2^-126, or 2^-127 for e8m0
+} nan8_quantize_options;
+
+/// Writes a scale for each block of `x`, and the scaled elements as fp8.
+/// Rounding: float32 arithmetic, to nearest even. Unless `overflow` is `nan`, finite values are
+///           then clamped to +-bound.
+/// NaN:      a NaN or Inf is cast unscaled, and has no effect on its block's scale.
+/// Empty:    a block with no magnitude above zero gets `min_scale`.
+NAN8_API nan8_status nan8_quantize(const nan8_context* context, const nan8_tensor* x,
+                                   const nan8_block* block, const nan8_tensor* q,
+                                   const nan8_tensor* scale, const nan8_quantize_options* options);
+
+/// The same with given scales, so `scale_rule`, `amax_limit` and `min_scale` have no effect.
+NAN8_API nan8_status nan8_quantize_static(const nan8_context* context, const nan8_tensor* x,
+                                          const nan8_tensor* scale, const nan8_block* block,
+                                          const nan8_tensor* q,
+                                          const nan8_quantize_options* options);
+
+/// Writes q * scale.
+/// Rounding: to float32, and then to `out`'s type. A finite code saturates, and never gives Inf.
+/// NaN:      the positive quiet one.
+NAN8_API nan8_status nan8_dequantize(const nan8_context* context, const nan8_tensor* q,
+                                     const nan8_tensor* scale, const nan8_block* block,
+                                     const nan8_tensor* out);
+
+/// Turns OCP codes and their scales into FNUZ ones with the same products. Finite codes keep their
+/// bits and scales double; one that is too large to double is bad. `out` may be exactly `q`, but
+/// `out_scale` must be apart from `scale`, which other shards may share.
+/// NaN:   NaN and Inf give the FNUZ NaN.
+/// Zeros: -0 gives +0.
+NAN8_API nan8_status nan8_to_fnuz(const nan8_context* context, const nan8_tensor* q,
+                                  const nan8_tensor* scale, const nan8_tensor* out,
+                                  const nan8_tensor* out_scale);
 
 // ---- Element-wise operations --------------------------------------------------------------------
 // Inputs broadcast to the shape of `out`. It may be exactly an input of the same element size.

@@ -32,6 +32,27 @@ struct CastOptions {
   Overflow overflow = Overflow::saturate;
 };
 
+/// The rows and columns that share a scale; -1 means the whole axis.
+struct Block {
+  std::optional<nan8_block> extents = std::nullopt;
+
+  constexpr Block() = default;
+  constexpr Block(int64_t rows, int64_t columns) : extents(nan8_block{rows, columns}) {}
+};
+
+inline constexpr Block per_tensor;
+inline constexpr Block per_token{1, -1};
+inline constexpr Block per_column{-1, 1};
+
+struct QuantizeOptions {
+  ScaleRule scale_rule = ScaleRule::by_scale_type;
+  std::optional<Scalar> bound = std::nullopt;
+  std::optional<Scalar> amax_limit = std::nullopt;
+  std::optional<Scalar> min_scale = std::nullopt;
+  bool divide = false;
+  Overflow overflow = Overflow::saturate;
+};
+
 struct MinMaxOptions {
   NanPolicy nan = NanPolicy::propagate;
 };
@@ -63,6 +84,14 @@ inline const nan8_scalar* to_c(const std::optional<Scalar>& scalar) {
 inline Temporary<nan8_cast_options> to_c(CastOptions options) {
   return {{sizeof(nan8_cast_options), nan8_overflow(options.overflow)}};
 }
+inline const nan8_block* to_c(const Block& block) {
+  return block.extents ? &*block.extents : nullptr;
+}
+inline Temporary<nan8_quantize_options> to_c(const QuantizeOptions& options) {
+  return {{sizeof(nan8_quantize_options), nan8_overflow(options.overflow),
+           nan8_scale_rule(options.scale_rule), options.divide ? 1 : 0, to_c(options.bound),
+           to_c(options.amax_limit), to_c(options.min_scale)}};
+}
 inline Temporary<nan8_min_max_options> to_c(MinMaxOptions options) {
   return {{sizeof(nan8_min_max_options), nan8_nan_policy(options.nan)}};
 }
@@ -76,9 +105,11 @@ T to_c(T plain) {
   return plain;
 }
 
+inline const Context* to_c(const Context& context) { return &context; }
+
 template <class Function, class... Arguments>
-void call(Function function, const Context& context, const Arguments&... arguments) {
-  const nan8_status status = function(&context, to_c(arguments)...);
+void call(Function function, const Arguments&... arguments) {
+  const nan8_status status = function(to_c(arguments)...);
   if (status != NAN8_OK) throw Error(status, nan8_last_error());
 }
 
@@ -94,6 +125,31 @@ inline size_t workspace_size(const Context& on, const Input& x, int64_t segments
 
 inline void cast(const Context& on, const Input& x, const Output& out, CastOptions options = {}) {
   detail::call(nan8_cast, on, x, out, options);
+}
+
+inline Dims scale_shape(const Dims& shape, const Block& block) {
+  int32_t rank = 0;
+  std::array<int64_t, NAN8_MAX_RANK> extents{};
+  detail::call(nan8_scale_shape, Input(nullptr, DType::float32, shape), block, &rank,
+               extents.data());
+  return std::span<const int64_t>(extents).first(rank);
+}
+inline void quantize(const Context& on, const Input& x, const Block& block, const Output& q,
+                     const Output& scale, const QuantizeOptions& options = {}) {
+  detail::call(nan8_quantize, on, x, block, q, scale, options);
+}
+inline void quantize_static(const Context& on, const Input& x, const Input& scale,
+                            const Block& block, const Output& q,
+                            const QuantizeOptions& options = {}) {
+  detail::call(nan8_quantize_static, on, x, scale, block, q, options);
+}
+inline void dequantize(const Context& on, const Input& q, const Input& scale, const Block& block,
+                       const Output& out) {
+  detail::call(nan8_dequantize, on, q, scale, block, out);
+}
+inline void to_fnuz(const Context& on, const Input& q, const Input& scale, const Output& out,
+                    const Output& out_scale) {
+  detail::call(nan8_to_fnuz, on, q, scale, out, out_scale);
 }
 
 inline void maximum(const Context& on, const Input& a, const Input& b, const Output& out,

@@ -28,12 +28,20 @@ enum class DType : nan8_dtype {
   uint32 = NAN8_UINT32,
   uint64 = NAN8_UINT64,
   boolean = NAN8_BOOL,
+  float8_e8m0fnu = NAN8_FLOAT8_E8M0FNU,
 };
 
 enum class Overflow : nan8_overflow {
   saturate = NAN8_OVERFLOW_SATURATE,
   saturate_inf = NAN8_OVERFLOW_SATURATE_INF,
   nan = NAN8_OVERFLOW_NAN,
+};
+
+enum class ScaleRule : nan8_scale_rule {
+  by_scale_type = NAN8_SCALE_DEFAULT,
+  exact = NAN8_SCALE_EXACT,
+  pow2_ceil = NAN8_SCALE_POW2_CEIL,
+  pow2_floor = NAN8_SCALE_POW2_FLOOR,
 };
 
 enum class NanPolicy : nan8_nan_policy {
@@ -63,6 +71,7 @@ using float8_e4m3fn = Float<DType::float8_e4m3fn, uint8_t>;
 using float8_e5m2 = Float<DType::float8_e5m2, uint8_t>;
 using float8_e4m3fnuz = Float<DType::float8_e4m3fnuz, uint8_t>;
 using float8_e5m2fnuz = Float<DType::float8_e5m2fnuz, uint8_t>;
+using float8_e8m0fnu = Float<DType::float8_e8m0fnu, uint8_t>;
 
 /// The dtype of a C++ type. Specialize it to pass a framework's own element types.
 template <class T>

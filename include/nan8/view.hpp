@@ -44,9 +44,12 @@ class Dims {
   int32_t rank() const { return rank_; }
   const int64_t* data() const { return dims_.data(); }
 
+  const int64_t* begin() const { return data(); }
+  const int64_t* end() const { return data() + rank_; }
+
   int64_t product() const {
     uint64_t product = 1;  // the call refuses a shape that overflows
-    for (const int64_t extent : std::span(dims_).first(rank_)) product *= uint64_t(extent);
+    for (const int64_t extent : *this) product *= uint64_t(extent);
     return int64_t(product);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
+#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -140,6 +141,9 @@ Block* running_block = nullptr;
 void run_grid(dim3 grid, dim3 block, const std::function<void()>& lane) {
   static std::mutex device;
   const std::scoped_lock lock(device);
+  femode_t callers_mode;  // a GPU has a floating-point mode of its own
+  fegetmode(&callers_mode);
+  fesetmode(FE_DFL_MODE);
   gridDim = grid;
   blockDim = block;
   Block lanes(block.x, lane);
@@ -149,6 +153,7 @@ void run_grid(dim3 grid, dim3 block, const std::function<void()>& lane) {
     lanes.run();
   }
   running_block = nullptr;
+  fesetmode(&callers_mode);
 }
 
 int barrier(bool vote, int line) { return running_block->barrier(vote, line); }

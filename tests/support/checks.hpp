@@ -3,9 +3,12 @@
 
 #include <optional>
 
+#include "tests/support/scaling_oracle.hpp"
 #include "tests/support/suite.hpp"
 
 namespace nan8::testing {
+
+using oracle::Recipe;
 
 struct Rule {
   Side side = Side::max;
@@ -38,11 +41,19 @@ class Checks : public OnEveryBackend {
   AssertionResult scans(const Array& x) const;
   AssertionResult reduces(const Array& x, int axis, const Reduction& how) const;
   AssertionResult reduces(const Array& x, const Array& offsets, const Reduction& how) const;
+  AssertionResult quantizes(const Array& x, const Block& block, const Recipe& recipe,
+                            const Layout& out, const Shape& scale_strides = {}) const;
+  AssertionResult quantizes(const Array& x, const Array& scale, const Block& block, Recipe recipe,
+                            const Layout& out) const;
+  AssertionResult dequantizes(const Array& q, const Array& scale, const Block& block, DType to,
+                              const Layout& layout) const;
+  AssertionResult converts_to_fnuz(const Array& q, const Array& scale) const;
 
   Array offsets_for(const std::vector<int64_t>& lengths, int64_t first = 0,
                     DType type = DType::int64) const;
 };
 
+Shape shape_of_scales(const Shape& shape, const Block& block);
 Real value_of(Scalar scalar);
 Reduction any_reduction(Random& random);
 

@@ -37,7 +37,7 @@ constexpr Type types[] = {
     {"int32", 4, true, 0, 0, 0, 0, false},  {"int64", 8, true, 0, 0, 0, 0, false},
     {"uint8", 1, false, 0, 0, 0, 0, false},  {"uint16", 2, false, 0, 0, 0, 0, false},
     {"uint32", 4, false, 0, 0, 0, 0, false}, {"uint64", 8, false, 0, 0, 0, 0, false},
-    {"bool", 1, false, 0, 0, 0, 0, false},
+    {"bool", 1, false, 0, 0, 0, 0, false},   {"float8_e8m0fnu", 1, false, 0, 0, 0, 0, false},
 };
 // clang-format on
 

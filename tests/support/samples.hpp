@@ -18,6 +18,8 @@ using Shape = std::vector<int64_t>;
 
 inline constexpr std::array fp8_types{DType::float8_e4m3fn, DType::float8_e5m2,
                                       DType::float8_e4m3fnuz, DType::float8_e5m2fnuz};
+inline constexpr std::array wide_float_types{DType::float64, DType::float32, DType::float16,
+                                             DType::bfloat16};
 std::span<const DType> float_types();
 std::span<const DType> number_types();
 inline constexpr std::array one_type_per_width{DType::float8_e4m3fn, DType::bfloat16,

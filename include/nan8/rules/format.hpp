@@ -75,6 +75,7 @@ constexpr Format format_of(DType type) {
     case DType::uint32:          return {"uint32",          32, unsigned_integer};
     case DType::uint64:          return {"uint64",          64, unsigned_integer};
     case DType::boolean:         return {"bool",            8,  unsigned_integer};
+    case DType::float8_e8m0fnu:  return {"float8_e8m0fnu",  8,  unsigned_integer};  // see scaling.hpp
     case DType::none:            break;
   }
   // clang-format on

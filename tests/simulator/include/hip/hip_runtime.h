@@ -64,6 +64,7 @@ template <class T, class U>
 T atomicMax(T* at, U value) {
   return std::exchange(*at, value > *at ? value : *at);
 }
+#define __hip_atomic_fetch_max(at, value, ...) atomicMax(at, value)
 
 // rocPRIM's headers mention the rest. Nothing that nan8 uses calls them, so none is defined.
 #define __HIP_MEMORY_SCOPE_AGENT 0

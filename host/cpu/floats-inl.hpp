@@ -1,0 +1,109 @@
+/// float32 arithmetic meets the other float types here. It needs the default rounding mode.
+#if defined(NAN8_CPU_FLOATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_FLOATS_INL
+#undef NAN8_CPU_FLOATS_INL
+#else
+#define NAN8_CPU_FLOATS_INL
+#endif
+
+#include "host/cpu/narrow-inl.hpp"
+#include "nan8/rules/convert.hpp"
+#include "nan8/rules/scaling.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+namespace f32 = rules::f32;
+
+template <class V>
+HWY_INLINE Vec<int32_t> magnitude_of(V x) {
+  return hn::And(as<int32_t>(x), splat<int32_t>(~f32::sign));
+}
+
+template <class V>
+HWY_INLINE Vec<float> bfloat16_to_float(V halves) {
+  return as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<uint32_t>(), halves)));
+}
+
+/// A finite float64 stays finite. What Highway makes of the others depends on the instruction set.
+HWY_INLINE Vec<float> float64_to_float(Vec<uint64_t> first, Vec<uint64_t> second) {
+  const hn::Rebind<float, Tag<double>> half;
+  const Vec<float> rounded = hn::Combine(Tag<float>(), hn::DemoteTo(half, as<double>(second)),
+                                         hn::DemoteTo(half, as<double>(first)));
+  const Vec<int32_t> odd = as<int32_t>(float64_to_odd(first, second));
+  const Vec<int32_t> finite = hn::OrAnd(
+      hn::Min(magnitude_of(rounded), splat<int32_t>(f32::largest)), odd, splat<int32_t>(f32::sign));
+  return as<float>(select(hn::Lt(magnitude_of(odd), splat<int32_t>(f32::infinity)), finite, odd));
+}
+
+template <class T>
+HWY_INLINE Vec<float> load_floats(const BitsOf<T>* x) {
+  const hn::Rebind<uint16_t, Tag<float>> halves;
+  if constexpr (std::is_same_v<T, float>) {
+    return as<float>(load(x));
+  } else if constexpr (std::is_same_v<T, bfloat16>) {
+    return bfloat16_to_float(hn::LoadU(halves, x));
+  } else if constexpr (std::is_same_v<T, float16>) {
+    const hn::Rebind<hwy::float16_t, Tag<float>> codes;
+    const Vec<float> y = hn::PromoteTo(Tag<float>(), hn::BitCast(codes, hn::LoadU(halves, x)));
+    // Highway's portable conversion reads the top exponent as one more binade.
+    return select(hn::Lt(magnitude_of(y), splat<int32_t>(rules::bits_of(0x1p16F))), y,
+                  hn::Or(y, as<float>(splat<uint32_t>(f32::infinity))));
+  } else {
+    return float64_to_float(load(x), load(x + lanes<double>));
+  }
+}
+
+/// To nearest even, in the upper half of each lane. `x` is in range, or Inf, or the NaN we write.
+template <class To>
+HWY_INLINE Vec<uint32_t> round_to_upper_half(Vec<uint32_t> x) {
+  if constexpr (std::is_same_v<To, bfloat16>) {
+    return hn::Add(hn::Add(x, splat<uint32_t>(0x7fff)),
+                   hn::And(hn::ShiftRight<16>(x), splat<uint32_t>(1)));
+  } else {
+    // Adding a power of two leaves the rounded significand in the lowest bits.
+    constexpr rules::Format to = rules::format_of(dtype_of<To>);
+    constexpr int dropped = f32::mantissa_bits - to.mantissa_bits;
+    const Vec<int32_t> first_normal =
+        splat<int32_t>((f32::bias - to.bias + 1) << f32::mantissa_bits);
+    const Vec<int32_t> infinity = splat<int32_t>(f32::infinity);
+    const Vec<int32_t> magnitude = magnitude_of(x);
+    const Vec<int32_t> binade = hn::Max(hn::And(magnitude, infinity), first_normal);
+    const Vec<int32_t> power =
+        as<int32_t>(hn::Add(as<uint32_t>(binade), splat<uint32_t>(dropped << f32::mantissa_bits)));
+    const Vec<int32_t> steps = as<int32_t>(hn::Add(as<float>(magnitude), as<float>(power)));
+    const Vec<uint32_t> finite =
+        hn::Add(hn::ShiftLeft<16>(as<uint32_t>(steps)),
+                hn::ShiftLeft<16 - dropped>(as<uint32_t>(hn::Sub(binade, first_normal))));
+    const Vec<uint32_t> special = as<uint32_t>(magnitude_of(hn::ShiftLeft<16 - dropped>(x)));
+    return hn::OrAnd(select(hn::Lt(magnitude, infinity), finite, special), x,
+                     splat<uint32_t>(f32::sign));
+  }
+}
+
+/// Writes the elements of two vectors.
+template <class To>
+HWY_INLINE void store_floats(Vec<uint32_t> first, Vec<uint32_t> second, BitsOf<To>* out,
+                             bool stream) {
+  if constexpr (sizeof(To) == 2) {
+    store_or_stream<uint16_t>(
+        upper_halves(round_to_upper_half<To>(first), round_to_upper_half<To>(second)), out, stream);
+  } else if constexpr (sizeof(To) == 4) {
+    store_or_stream<uint32_t>(first, out, stream);
+    store_or_stream<uint32_t>(second, out + lanes<float>, stream);
+  } else {
+    const hn::Half<Tag<float>> half;
+    const Vec<float> a = as<float>(first);
+    const Vec<float> b = as<float>(second);
+    for (const auto part : {hn::LowerHalf(half, a), hn::UpperHalf(half, a), hn::LowerHalf(half, b),
+                            hn::UpperHalf(half, b)}) {
+      store_or_stream<uint64_t>(as<uint64_t>(hn::PromoteTo(Tag<double>(), part)), out, stream);
+      out += lanes<double>;
+    }
+  }
+}
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

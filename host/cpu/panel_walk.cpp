@@ -1,0 +1,228 @@
+#include "host/cpu/panel_walk.hpp"
+
+#include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cfenv>
+#include <cstring>
+#include <numeric>
+
+#include "host/cpu/rectangle.hpp"
+#include "host/cpu/tuning.hpp"
+
+namespace nan8::cpu_backend {
+namespace {
+
+using enum ScaledOperands::Operand;
+constexpr int64_t step = PanelRows::step;
+
+/// Rows too short to fill a vector become columns.
+ScaledOperands with_long_rows(ScaledOperands operands) {
+  const Axis* axis = operands.axes.axis;
+  if (axis[0].extent < step / 4 && axis[0].extent < axis[1].extent) operands.swap_tiled_axes();
+  return operands;
+}
+
+Panels choose_panels(const ScaledOperands& operands) {
+  const auto [block_columns, block_rows] = operands.block;
+  const Axis& row = operands.axes.axis[0];
+  const bool is_transposed = row.stride[out] != 1 || row.stride[in] != 1;
+  // Panels that end on a whole step need no stage.
+  const int64_t unit =
+      block_columns < tuning::panel_columns ? std::lcm(block_columns, step) : block_columns;
+  const auto width_for = [&](int64_t elements, int64_t rows) {
+    rows = std::min(std::max(rows, is_transposed ? tuning::panel_rows : 1),
+                    operands.axes.axis[1].extent);
+    return std::min(row.extent, round_up(std::max(elements / rows, tuning::panel_columns), unit));
+  };
+
+  int64_t columns = width_for(tuning::panel_elements, block_rows);
+  if (block_rows <= tuning::most_panel_elements / round_up(columns, step)) {
+    const int64_t band = block_rows * round_up(columns, step);
+    const int64_t least = is_transposed && band * tuning::panel_rows <= tuning::most_panel_elements
+                              ? divide_up(tuning::panel_rows, block_rows)
+                              : 1;
+    return {operands, columns, block_rows * std::max(tuning::panel_elements / band, least)};
+  }
+  const int64_t elements = tuning::most_panel_elements / 2;
+  columns = width_for(elements, tuning::panel_rows);
+  if (unit == block_columns) {
+    columns = std::min(unit, elements / (is_transposed ? tuning::panel_rows : 1));
+  }
+  return {operands, columns,
+          std::min(block_rows, std::max<int64_t>(elements / round_up(columns, step), 1))};
+}
+
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    fegetmode(&callers_);
+    fesetmode(FE_DFL_MODE);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  ~DefaultFloatMode() { fesetmode(&callers_); }
+
+ private:
+  femode_t callers_;
+};
+
+template <class Stored>
+void raise_to(Stored& place, Stored value) {
+  const std::atomic_ref shared(place);
+  Stored seen = shared.load(std::memory_order_relaxed);
+  while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+}
+
+}  // namespace
+
+/// One thread's buffers, and what it does with a panel.
+class PanelWalk::Worker {
+ public:
+  /// With null `memory`, it only works out `memory_size`.
+  Worker(const PanelWalk& walk, char* memory) : walk_(walk), memory_(memory) {
+    const Panel largest = walk.panels_[0];
+    const int64_t length = round_up(largest.columns, step);
+    const int64_t across = divide_up(largest.columns, walk.operands_.block[0]);
+    const int64_t down = divide_up(largest.rows, walk.operands_.block[1]);
+    const auto reserve = [&](int64_t bytes) {
+      return std::exchange(size_, size_ + round_up(bytes, step) + 4 * step);
+    };
+    for (const int k : {out, in})
+      stage_[k] = reserve(largest.rows * (length + step) * walk.bytes_[k]);
+    stage_[scales] = reserve(across * down);
+    scales_ = reserve(across * down * 4);
+    scratch_ = reserve(
+        down * (across > 1 ? std::max(across * walk.operands_.block[0], length) * 8 : step));
+  }
+
+  int64_t memory_size() const { return size_; }
+
+  void run(Pass pass, const Panel& panel, const Panel& next, bool stream, PanelKernel measure,
+           PanelKernel apply) const {
+    const auto [block_columns, block_rows] = walk_.operands_.block;
+    const int64_t length = round_up(panel.columns, step);
+    const int64_t across = divide_up(panel.columns, block_columns);
+    const auto is_staged = [&](int k) {
+      return length != panel.columns || walk_.panels_.column_stride(k) != 1;
+    };
+    // An odd number of steps, so that a column of the stage spreads over the cache's sets.
+    const auto place = [&](int k) {
+      return is_staged(k) ? Rectangle{memory_ + stage_[k], length | step, 1} : in_memory(k, panel);
+    };
+    const Rectangle to = place(out);
+    const Rectangle from = place(in);
+    const uintptr_t address_bits =
+        reinterpret_cast<uintptr_t>(to.data) | to.row_stride * walk_.bytes_[out];
+    const PanelRows rows{
+        .out = to.data,
+        .in = from.data,
+        .out_stride = to.row_stride,
+        .in_stride = from.row_stride,
+        .count = panel.rows,
+        .length = length,
+        .block_rows = block_rows,
+        .block_columns = across > 1 ? block_columns : length,
+        .blocks_across = across,
+        .blocks_down = divide_up(panel.rows, block_rows),
+        .scales = reinterpret_cast<uint32_t*>(memory_ + scales_),
+        .scratch = memory_ + scratch_,
+        .ahead = is_staged(in) ? 0 : (next.origin[in] - panel.origin[in]) * walk_.bytes_[in],
+        .stream = stream && !is_staged(out) && address_bits % step == 0};
+
+    if (is_staged(in)) stage_input(panel, from, length);
+    if (pass.measures) measure(rows);
+    with_stored_scale(walk_.bytes_[scales], [&]<class Stored>(Stored) {
+      exchange_scales<Stored>(pass, in_memory(scales, panel), rows);
+    });
+    if (!pass.applies) return;
+    apply(rows);
+    if (is_staged(out)) {
+      Rectangle target = in_memory(out, panel);
+      target.stream = stream;
+      copy_(target, to, panel.rows, panel.columns, walk_.bytes_[out]);
+    }
+  }
+
+ private:
+  Rectangle in_memory(int k, const Panel& panel) const {
+    return {static_cast<char*>(walk_.operands_.data[k]) + panel.origin[k] * walk_.bytes_[k],
+            walk_.panels_.row_stride(k), walk_.panels_.column_stride(k)};
+  }
+
+  void stage_input(const Panel& panel, Rectangle stage, int64_t length) const {
+    const int bytes = walk_.bytes_[in];
+    for (int64_t row = 0; row < panel.rows && length > panel.columns; ++row) {
+      std::memset(static_cast<char*>(stage.data) + (row * stage.row_stride + length - step) * bytes,
+                  0, step * bytes);
+    }
+    copy_(stage, in_memory(in, panel), panel.rows, panel.columns, bytes);
+  }
+
+  template <class Stored>
+  void exchange_scales(Pass pass, Rectangle place, const PanelRows& rows) const {
+    const int64_t across = rows.blocks_across;
+    const int64_t count = across * rows.blocks_down;
+    uint32_t* __restrict values = rows.scales;
+    auto* __restrict codes = reinterpret_cast<uint8_t*>(memory_ + stage_[scales]);
+    constexpr bool has_codes = sizeof(Stored) == 1;
+    const Rectangle own{has_codes ? static_cast<void*>(codes) : values, across, 1};
+    if (!pass.measures) {
+      copy_(own, place, rows.blocks_down, across, sizeof(Stored));
+      for (int64_t i = 0; has_codes && i < count; ++i) values[i] = rules::read_scale(codes[i]);
+    } else if (pass.applies) {
+      for (int64_t i = 0; has_codes && i < count; ++i)
+        codes[i] = rules::stored_scale<uint8_t>(values[i]);
+      copy_(place, own, rows.blocks_down, across, sizeof(Stored));
+    } else {
+      for (int64_t row = 0; row < rows.blocks_down; ++row) {
+        Stored* shared = static_cast<Stored*>(place.data) + row * place.row_stride;
+        for (int64_t i = 0; i < across; ++i) {
+          raise_to(shared[i * place.column_stride],
+                   rules::stored_scale<Stored>(values[row * across + i]));
+        }
+      }
+    }
+  }
+
+  const PanelWalk& walk_;
+  char* memory_;
+  CopyRectangle copy_ = rectangle_copier(walk_.context_);
+  int64_t size_ = 0;
+  Offsets stage_{};
+  int64_t scales_;
+  int64_t scratch_;
+};
+
+PanelWalk::PanelWalk(const nan8_context& context, const ScaledOperands& operands, int out_bytes,
+                     int in_bytes)
+    : context_(context),
+      operands_(with_long_rows(operands)),
+      bytes_{out_bytes, in_bytes, operands.scale_bytes},
+      panels_(choose_panels(operands_)) {}
+
+void PanelWalk::run(Pass pass, PanelKernel measure, PanelKernel apply) const {
+  const int64_t traffic = operands_.axes.size() * (bytes_[out] + bytes_[in]);
+  const bool stream = traffic > tuning::streaming_bytes;
+  const int threads = thread_count(context_, traffic);
+  const int64_t count = panels_.count();
+  const int64_t memory_size = Worker(*this, nullptr).memory_size();
+  const auto memory = hwy::AllocateAligned<char>(threads * memory_size);
+  if (!memory) throw std::bad_alloc();
+  in_parallel(threads, [&](int thread) {
+    const DefaultFloatMode mode;
+    const Worker worker(*this, memory.get() + thread * memory_size);
+    const int64_t begin = even_cut(count, thread, threads);
+    const int64_t end = even_cut(count, thread + 1, threads);
+    Panel next = panels_[std::min(begin, count - 1)];
+    for (int64_t i = begin; i < end; ++i) {
+      const Panel panel = std::exchange(next, i + 1 < end ? panels_[i + 1] : next);
+      worker.run(pass, panel, next, stream, measure, apply);
+    }
+    if (stream) hwy::FlushStream();
+  });
+}
+
+}  // namespace nan8::cpu_backend

@@ -1,0 +1,51 @@
+/// Turns a scaled call into panels of contiguous rows, on as many threads as pay off.
+#pragma once
+
+#include "host/cpu/threads.hpp"
+#include "host/panels.hpp"
+
+namespace nan8::cpu_backend {
+
+/// Rows that are contiguous and a whole number of steps long, padded with zeros where need be.
+struct PanelRows {
+  static constexpr int64_t step = 64;  ///< the elements in the widest vector of bytes
+
+  void* out;
+  const void* in;
+  int64_t out_stride;
+  int64_t in_stride;
+  int64_t count;
+  int64_t length;
+  int64_t block_rows;
+  int64_t block_columns;  ///< `length`, if there is one block across
+  int64_t blocks_across;
+  int64_t blocks_down;
+  uint32_t* scales;  ///< one for each block, row by row, and room for a step more
+  void* scratch;     ///< for each row of blocks, room for 8 bytes a column and a vector a block
+  int64_t ahead;     ///< the bytes from `in` to the next panel's, or 0 not to prefetch
+  bool stream;       ///< whether to write with non-temporal stores
+};
+
+using PanelKernel = Callback<const PanelRows&>;
+
+class PanelWalk {
+ public:
+  PanelWalk(const nan8_context& context, const ScaledOperands& operands, int out_bytes,
+            int in_bytes);
+
+  const Panels& panels() const { return panels_; }
+
+  /// `measure` writes a panel's scales, and `apply` may overwrite them. Both run with the default
+  /// rounding mode and with subnormals, whatever the caller has set.
+  void run(Pass pass, PanelKernel measure, PanelKernel apply) const;
+
+ private:
+  class Worker;
+
+  nan8_context context_;
+  ScaledOperands operands_;
+  std::array<int, max_operands> bytes_;
+  Panels panels_;
+};
+
+}  // namespace nan8::cpu_backend

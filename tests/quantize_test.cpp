@@ -1,0 +1,243 @@
+/// quantize, dequantize and to_fnuz.
+#include <gmock/gmock.h>
+
+#include <cfloat>
+#include <cmath>
+
+#include "tests/support/checks.hpp"
+
+namespace nan8::testing {
+namespace {
+
+using enum DType;
+constexpr std::array scale_types{float32, float8_e8m0fnu};
+
+class Scaled : public Checks {
+ protected:
+  /// Values like a model's, whose size drifts from place to place, or else any codes at all.
+  Array activations(DType type, const Layout& layout, Random& random) const {
+    if (random.one_in(4)) return array(type, layout, random);
+    const Codes edges = edge_codes(type);
+    const int64_t edge_rarity = random.length(1 << 16);
+    const uint64_t binade = oracle::code(type, 2) - oracle::code(type, 1);
+    const uint64_t sign = edges[1];
+    uint64_t level = oracle::code(type, 0x1p-8);
+    Codes codes(size_of(layout.shape));
+    for (uint64_t& code : codes) {
+      if (random.one_in(50)) level = oracle::code(type, 0x1p-12) + random.bits() % (12 * binade);
+      code = level + random.bits() % (12 * binade) + (random.one_in(2) ? sign : 0);
+      if (random.one_in(edge_rarity)) code = random.among(edges);
+    }
+    return {backend(), type, layout, codes};
+  }
+
+  Array scales(DType type, const Layout& layout, Random& random) const {
+    const bool is_moderate = !random.one_in(3);
+    Codes codes(size_of(layout.shape));
+    for (uint64_t& code : codes) {
+      code = is_moderate ? random.between(0x3a000000, 0x43000000)
+                         : random.between(0x00400000, 0x7f7fffff);
+      if (type != float32) code >>= 23;
+    }
+    return {backend(), type, layout, codes};
+  }
+
+  static Recipe any_recipe(Random& random) {
+    Recipe recipe{random.among(fp8_types), random.among(scale_types),
+                  ScaleRule(random.between(0, 3))};
+    if (recipe.scale_type != float32 && recipe.rule == ScaleRule::exact) recipe.rule = {};
+    if (random.one_in(3))
+      recipe.bound = double(oracle::value(recipe.format, random.between(1, 0x7b)));
+    if (random.one_in(4)) recipe.amax_limit = std::ldexp(1.2, int(random.between(-10, 10)));
+    if (random.one_in(4))
+      recipe.min_scale = std::ldexp(random.one_in(2) ? 1 : 1.3, int(random.between(-127, 0)));
+    recipe.divide = random.one_in(3);
+    recipe.overflow = random.among(overflows);
+    return recipe;
+  }
+
+  /// Each of the three calls once, with any types and options.
+  void check_all(const Layout& in, const Block& block, const Layout& out, bool scrambles,
+                 Random& random) const {
+    const Shape shape = shape_of_scales(in.shape, block);
+    const Layout scale_layout{shape, scrambles ? random.strides(shape, false) : Shape{}};
+    const nan8_block extents = block.extents.value_or(nan8_block{});
+    SCOPED_TRACE(::testing::Message() << in << " block " << extents.rows << 'x' << extents.columns);
+    const Recipe recipe = any_recipe(random);
+    const Array x = activations(random.among(wide_float_types), in, random);
+    const Array scale = scales(recipe.scale_type, scale_layout, random);
+    ASSERT_TRUE(quantizes(x, block, recipe, out, scale_layout.strides));
+    ASSERT_TRUE(quantizes(x, scale, block, recipe, out));
+    ASSERT_TRUE(dequantizes(array(recipe.format, in, random), scale, block,
+                            random.among(wide_float_types), out));
+  }
+};
+
+NAN8_SUITE(Quantize, Scaled);
+
+TEST_P(Quantize, TheGranularitiesThatFrameworksUse) {
+  Random random(30);
+  for (const Block& block : {per_tensor, per_token, per_column, Block{1, 128}, Block{128, 1},
+                             Block{128, 128}, Block{1, 32}}) {
+    for (const Shape& shape : {Shape{2, 130, 256}, Shape{70, 333}}) {
+      check_all({shape}, block, {shape}, shape.size() == 2, random);
+    }
+  }
+}
+
+TEST_P(Quantize, RowsAndColumnsOfAnyLength) {
+  Random random(31);
+  for (const int64_t length : {4096, 5120, 16384, 16385, 140000}) {
+    const int64_t count = is_slow() && length > 20000 ? 1 : 3;
+    const Shape wide{count, length};
+    const Shape tall{length / 8, 8 * count};
+    check_all({wide, {length + 16, 1}}, per_token, {wide}, false, random);
+    check_all({tall}, per_column, {tall}, false, random);
+  }
+}
+
+TEST_P(Quantize, BlocksThatSpanPanelsAndThreads) {
+  if (is_slow()) GTEST_SKIP() << "too large for a simulated GPU, whose panels the other tests span";
+  Random random(32);
+  const Shape shape{900, 700};
+  for (const Block& block : {per_tensor, per_column, Block{600, 300}, Block{800, 70}}) {
+    check_all({shape, {704, 1}}, block, {shape}, false, random);
+  }
+  check_all({{3, 200000}}, {2, 70001}, {{3, 200000}}, false, random);
+}
+
+TEST_P(Quantize, RandomShapesBlocksAndStrides) {
+  Random random(33);
+  for (int round = 0; round < rounds(400) && !HasFailure(); ++round) {
+    const Shape shape = random.shape(4, random.one_in(10) ? 10 * few_thousand() : few_thousand());
+    const auto extent = [&] {
+      const std::array<int64_t, 5> choices{-1, 1, int64_t{1} << random.between(1, 8),
+                                           random.length(300), 32};
+      return random.among(choices);
+    };
+    const Block block = random.one_in(8) ? per_tensor : Block{extent(), extent()};
+    if (is_slow() && size_of(shape_of_scales(shape, block)) > 2000) continue;
+    check_all({shape, random.strides(shape, true), random.between(0, 1) * random.between(0, 15)},
+              block,
+              {shape, random.strides(shape, false), random.between(0, 1) * random.between(0, 15)},
+              true, random);
+  }
+}
+
+TEST_P(Quantize, EveryScaleRuleAtEveryExponent) {
+  Codes codes;
+  for (uint64_t exponent = 0; exponent < 255; ++exponent) {
+    for (const uint64_t mantissa :
+         {0x0, 0x1, 0x400000, 0x400001, 0x5fffff, 0x600000, 0x600001, 0x7fffff}) {
+      codes.push_back(exponent << 23 | mantissa);
+    }
+  }
+  const Array x = array(float32, codes);
+  for (const double bound : {448.0, 1.0, 0x1p-9}) {
+    for (const ScaleRule rule : {ScaleRule::exact, ScaleRule::pow2_ceil, ScaleRule::pow2_floor}) {
+      const DType type = rule == ScaleRule::exact ? float32 : float8_e8m0fnu;
+      EXPECT_TRUE(
+          quantizes(x, {1, 1}, {.scale_type = type, .rule = rule, .bound = bound}, {x.shape()}));
+    }
+  }
+}
+
+TEST_P(Quantize, EdgeValuesInEveryFormatAndPolicy) {
+  for (const DType type : wide_float_types) {
+    const Array x = array(type, edge_codes(type));
+    Codes rows;
+    for (int row = 0; row < 3; ++row) rows.insert(rows.end(), x.codes().begin(), x.codes().end());
+    const Array repeated(backend(), type, {{3, x.shape()[0]}}, rows);
+    const Array scale(backend(), float32, {{3, 1}}, codes_of(float32, {0x1p-127L, 1, FLT_MAX}));
+    for (const DType format : fp8_types) {
+      for (const Overflow overflow : overflows) {
+        const Recipe recipe{.format = format, .bound = 224, .overflow = overflow};
+        EXPECT_TRUE(
+            quantizes(x, per_tensor, {.format = format, .overflow = overflow}, {x.shape()}));
+        EXPECT_TRUE(quantizes(repeated, scale, per_token, recipe, {repeated.shape()}));
+      }
+    }
+  }
+}
+
+TEST_P(Quantize, EveryCodeComesBackAtAnyScale) {
+  Random random(34);
+  Codes steps =
+      codes_of(float32, {0x1p-127L, 0x1p-126L, 0x1.002p-16L, 1, 0x1.01p0L, 0x1.24p7L, FLT_MAX});
+  for (int i = 0; i < 9; ++i) steps.push_back(random.between(0x30000000, 0x48000000));
+  const Array scale(backend(), float32, {{16, 1}}, steps);
+  for (const DType format : fp8_types) {
+    Codes codes(16 * 256);
+    for (size_t i = 0; i < codes.size(); ++i) codes[i] = i % 256;
+    const Array q(backend(), format, {{16, 256}}, codes);
+    for (const DType type : wide_float_types)
+      EXPECT_TRUE(dequantizes(q, scale, per_token, type, {q.shape()}));
+  }
+}
+
+TEST_P(Quantize, TheLargestValueComesBackFinite) {
+  for (const DType type : {float32, bfloat16, float16}) {
+    for (const DType scale_type : scale_types) {
+      const uint64_t largest = oracle::code(type, INFINITY) - 1;
+      const Array x = array(type, {largest});
+      const Array q = array(float8_e4m3fn, {0});
+      const Array scale = array(scale_type, {0});
+      const Array back = array(type, {0});
+      backend().run([&](const Context& on) {
+        quantize(on, x.in(), per_token, q.out(), scale.out());
+        dequantize(on, q.in(), scale.in(), per_token, back.out());
+      });
+      EXPECT_TRUE(back.holds({largest}));
+    }
+  }
+}
+
+TEST_P(Quantize, EmptyInputsStillGetUsableScales) {
+  for (const Shape& shape : {Shape{0}, Shape{0, 5}, Shape{3, 0}, Shape{0, 2, 2}}) {
+    for (const Block& block : {per_tensor, per_token, per_column, Block{2, 2}}) {
+      EXPECT_TRUE(quantizes({backend(), bfloat16, {shape}, {}}, block, {}, {shape}));
+    }
+  }
+  EXPECT_TRUE(quantizes({backend(), float32, {{}}, codes_of(float32, {-3})}, per_tensor, {}, {{}}));
+}
+
+TEST_P(Quantize, BadScalesAreRefusedOrGiveNan) {
+  Random random(35);
+  const Array x = activations(bfloat16, {{2, 40}}, random);
+  const Array q = array(float8_e5m2, {{2, 40}}, random);
+  const std::pair<DType, uint64_t> bad_scales[] = {{float32, 0},          {float32, 0x003fffff},
+                                                   {float32, 0xbf800000}, {float32, 0x7f800000},
+                                                   {float32, 0xffc00001}, {float8_e8m0fnu, 0xff}};
+  for (const auto& [type, code] : bad_scales) {
+    const Array scale(backend(), type, {{2, 1}}, {oracle::scale_code(type, 2), code});
+    const std::function<AssertionResult()> calls[] = {
+        [&] { return quantizes(x, scale, per_token, {}, {x.shape()}); },
+        [&] { return dequantizes(q, scale, per_token, float16, {x.shape()}); },
+        [&] { return converts_to_fnuz(q, scale); }};
+    for (const auto& call : calls) {
+      if (backend().is_gpu()) {
+        EXPECT_TRUE(call());
+      } else {
+        EXPECT_THAT(
+            call, ::testing::ThrowsMessage<Error>(::testing::HasSubstr("at row-major position 1")));
+      }
+    }
+  }
+}
+
+TEST_P(Quantize, ToFnuzKeepsEveryFiniteValue) {
+  const Array floats =
+      array(float32, codes_of(float32, {0x1p-127L, 0x1.8p-127L, 0.3F, FLT_MAX / 2}));
+  const Array powers = array(float8_e8m0fnu, {0, 1, 127, 253});
+  for (const DType type : {float8_e4m3fn, float8_e5m2}) {
+    for (const Array* scale : {&floats, &powers})
+      EXPECT_TRUE(converts_to_fnuz(array(type, every_code(type)), *scale));
+  }
+  if (backend().is_gpu()) {
+    EXPECT_TRUE(converts_to_fnuz(array(float8_e5m2, {1}), array(float32, {0x7f000000})));
+    EXPECT_TRUE(converts_to_fnuz(array(float8_e5m2, {1}), array(float8_e8m0fnu, {254})));
+  }
+}
+
+}  // namespace
+}  // namespace nan8::testing
