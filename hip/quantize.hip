@@ -50,26 +50,22 @@ struct Quantize {
 
   /// A NaN, an Inf, a bad scale and an overflow all show in the greatest scaled magnitude.
   template <int N>
-  __device__ bool try_quickly(Pack<From, N> x, const Factors<N>& factors,
-                              Pack<To, N>& result) const {
-    if constexpr (sizeof(From) == 8) {
-      return false;
-    } else {
-      const Pack<float, N> scaled = scaled_magnitudes(x, factors);
-      uint32_t greatest = 0;
+  __device__ Pack<To, N> quickly(Pack<From, N> x, const Factors<N>& factors,
+                                 uint32_t& greatest) const {
+    const Pack<float, N> scaled = scaled_magnitudes(x, factors);
+    Pack<To, N> result;
 #pragma unroll
-      for (int q = 0; q < N / 4; ++q) {
-        device::instructions::Floats clamped;
+    for (int q = 0; q < N / 4; ++q) {
+      device::instructions::Floats clamped;
 #pragma unroll
-        for (int i = 0; i < 4; ++i) {
-          greatest = max_of(greatest, scaled.bits(4 * q + i));
-          clamped[i] = rules::as_float(min_of(scaled.bits(4 * q + i), ceiling));
-        }
-        result.set_quad(
-            q, device::detail::with_signs<To>(device::detail::encode<To>(clamped), x.quad(q)));
+      for (int i = 0; i < 4; ++i) {
+        greatest = max_of(greatest, scaled.bits(4 * q + i));
+        clamped[i] = rules::as_float(min_of(scaled.bits(4 * q + i), ceiling));
       }
-      return greatest <= last_usual;
+      result.set_quad(
+          q, device::detail::with_signs<To>(device::detail::encode<To>(clamped), x.quad(q)));
     }
+    return result;
   }
 
   template <int N>
@@ -96,7 +92,7 @@ void run(const nan8_context& context, const QuantizeJob& job) {
           job, map.panels, [&] { run(context, job.reset_scales); },
           [&](Pass pass) {
             map.pass = pass;
-            launch(context, scaled_kernel<Op>, map.panels.count(), map);
+            launch(context, map);
           });
     });
   });

@@ -3,33 +3,20 @@
 ///
 ///   using In, Out;
 ///   float factor(uint32_t good_scale);
-///   Pack<Out, N> operator()(Pack<In, N>, Factors<N>);                  any elements and factors
-///   bool try_quickly(Pack<In, N>, Factors<N>, Pack<Out, N>& result);   the usual ones
-///   uint32_t choose_scale(uint32_t amax);                              if it can measure
+///   Pack<Out, N> operator()(Pack<In, N>, Factors<N>);
+///   Pack<Out, N> quickly(Pack<In, N>, Factors<N>, uint32_t& greatest);
+///   uint32_t last_usual;                    `quickly` is right unless it raises `greatest` past
+///   this uint32_t choose_scale(uint32_t amax);   if it can measure
 #pragma once
 
 #include "hip/launch.hpp"
+#include "hip/scaled/amax.hpp"
 #include "hip/scaled/layout.hpp"
-#include "nan8/device.hpp"
 
 namespace nan8::gpu_backend {
 
 template <int N>
 using Factors = std::array<float, size_t{N}>;
-
-/// A finite float64 stays finite, and a NaN keeps its sign.
-template <class T>
-__device__ inline uint32_t float32_bits(BitsOf<T> x) {
-  if constexpr (sizeof(T) == 8) {
-    constexpr rules::Format from = rules::format_of(DType::float64);
-    const uint64_t magnitude = x & from.magnitude_mask();
-    const uint32_t ceiling = magnitude < from.highest() ? rules::f32::largest : rules::f32::nan;
-    const uint32_t rounded = rules::bits_of(float(std::bit_cast<double>(magnitude)));
-    return min_of(rounded, ceiling) | (uint32_t(x >> 32) & rules::f32::sign);
-  } else {
-    return rules::bits_of(device::detail::to_float<T>(x));
-  }
-}
 
 template <class Op>
 struct ScaledMap {
@@ -53,13 +40,20 @@ struct ScaledMap {
         scale_bytes(operands.scale_bytes) {}
 };
 
-template <class Op>
+/// Each block's greatest key, and later its factor.
+__device__ inline uint32_t* scale_table() {
+  __shared__ uint32_t entries[1 << tuning::panel_scale_bits];
+  return entries;
+}
+
+/// A pack has one scale, or one for each column.
+template <class Op, int Scales>
 class PanelWork {
   using In = typename Op::In;
   using Out = typename Op::Out;
   using enum ScaledOperands::Operand;
   static constexpr int n = ScaledMap<Op>::n;
-  static constexpr int slot_count = PanelSlots<n>::count;
+  using Slots = PanelSlots<n>;
   static constexpr bool can_measure = sizeof(In) > 1;
 
   /// float64 wouldn't fit. Like strided data it is read twice, the second time from the cache.
@@ -68,182 +62,153 @@ class PanelWork {
  public:
   __device__ PanelWork(const ScaledMap<Op>& job, int64_t index)
       : job_(job),
-        slots_(job.layout, job.panels, index),
-        holds_(can_hold && job.layout.is_wide[in] && job.layout.is_wide[out]) {}
+        layout_(job.layout),
+        panel_(job.panels[index]),
+        slots_(layout_, panel_),
+        from_(line_of<const In>(in)),
+        entries_(slots_.entries(scale_table())),
+        held_count_(can_hold && layout_.suits_registers() ? slots_.count_with(n) : 0) {}
 
-  __device__ void run() const {
-    Pack<In, n> held[slot_count] = {};
-    if (holds_) {
-#pragma unroll
-      for (int slot = 0; slot < slot_count; ++slot) {
-        if (slots_.is_whole(slot))
-          held[slot] = load_wide<n, Access::stream>(address<In>(in, slot, 1));
-      }
-    }
+  __device__ void run() {
+    for_held_slots(from_,
+                   [&](int slot, const In* at) { held_[slot] = load_wide<n, Access::stream>(at); });
     if constexpr (can_measure) {
-      if (job_.pass.measures) measure(held);
+      if (job_.pass.measures) measure();
     }
-    with_stored_scale(job_.scale_bytes, [&]<class Stored>(Stored) { exchange_scales<Stored>(); });
+    exchange_scales();
     if (!job_.pass.applies) return;
     __syncthreads();
-
-    uint32_t left_over = 0;
-    if (holds_) {
-#pragma unroll
-      for (int slot = 0; slot < slot_count; ++slot) {
-        if (!slots_.is_whole(slot)) continue;
-        Pack<Out, n> result{};
-        if (!job_.op.try_quickly(held[slot], factors(slot), result)) left_over |= 1U << slot;
-        if ((left_over >> slot & 1) == 0) store_wide(address<Out>(out, slot, 1), result);
-      }
-    }
-    for_slots_not_held(left_over, [&](int slot, Pack<In, n> pack) {
-      const Pack<Out, n> result = job_.op(pack, factors(slot));
-      const int64_t stride = job_.panels.column_stride(out);
-      Out* to = address<Out>(out, slot, stride);
-      if (job_.layout.is_wide[out] && slots_.is_whole(slot)) return store_wide(to, result);
-      store_strided(to, stride, slots_.size(slot), result);
-    });
+    apply();
   }
 
  private:
-  /// Each block's greatest key, and later its factor.
-  static __device__ uint32_t* table() {
-    __shared__ uint32_t entries[1 << tuning::panel_scale_bits];
-    return entries;
-  }
-
-  /// Twice a magnitude, raised until NaN and Inf wrap around to below zero's key.
-  static constexpr uint32_t key_of_zero = 2 * (rules::f32::sign - rules::f32::infinity);
-  static __device__ uint32_t key_of(BitsOf<In> x) { return 2 * float32_bits<In>(x) + key_of_zero; }
-
   template <class T>
-  __device__ T* address(int operand, int slot, int64_t column_stride) const {
-    return slots_.template address<T>(job_.data[operand], operand, slot, column_stride);
+  __device__ auto line_of(int operand) const {
+    return slots_.line(static_cast<T*>(job_.data[operand]) + panel_.origin[operand],
+                       job_.panels.column_stride(operand), job_.panels.row_stride(operand));
   }
 
-  __device__ int entry_count() const {
-    return (((int(slots_.panel().rows) - 1) >> job_.layout.block_row_bits) + 1)
-           << job_.layout.table_bits;
+  template <class Line, class F>
+  __device__ void for_held_slots([[maybe_unused]] Line line, [[maybe_unused]] F f) const {
+    if constexpr (can_hold) {
+#pragma unroll
+      for (int slot = 0; slot < Slots::most; ++slot) {
+        if (slot < held_count_) f(slot, line.first);
+        line.first += line.step;  // cheaper than a multiplication
+      }
+    }
+  }
+
+  /// Loads each slot from `first` on, whatever its stride and size.
+  template <class F>
+  __device__ void for_slots_from(int first, F f) const {
+#pragma unroll 1
+    for (int slot = first; slot < slots_.count_with(1); ++slot) {
+      const int size = slots_.size(slot);
+      f(slot, layout_.is_wide[in] && size == n
+                  ? load_wide<n, Access::cached>(from_[slot])
+                  : load_strided<n>(from_[slot], job_.panels.column_stride(in), size));
+    }
   }
 
   template <class F>
-  __device__ void for_slots_not_held(uint32_t also, F f) const {
-    if (holds_ && !slots_.has_ragged_edge() && also == 0) return;
-    const int64_t stride = job_.panels.column_stride(in);
+  __device__ void for_entries(F f) const {
+    const int rows = ((int(panel_.rows) - 1) >> layout_.block_row_bits) + 1;
 #pragma unroll 1
-    for (int slot = 0; slot < slot_count; ++slot) {
-      const bool is_whole = slots_.is_whole(slot);
-      if (slots_.size(slot) <= 0 || (holds_ && is_whole && (also >> slot & 1) == 0)) continue;
-      const In* from = address<In>(in, slot, stride);
-      f(slot, job_.layout.is_wide[in] && is_whole
-                  ? load_wide<n, Access::cached>(from)
-                  : load_strided<n>(from, stride, slots_.size(slot)));
+    for (int entry = int(threadIdx.x); entry < rows << layout_.table_bits;
+         entry += tuning::block_size) {
+      f(entry);
     }
   }
 
-  template <int Scales>
-  struct Keys {
-    uint32_t greatest[Scales] = {};
-
-    __device__ void meet(Pack<In, n> pack) {
-#pragma unroll
-      for (int i = 0; i < n; ++i)
-        greatest[i % Scales] = max_of(greatest[i % Scales], key_of(pack.bits(i)));
-    }
-
-    /// A slot that lies outside the panel holds zeros, and has no entry.
-    __device__ void hand_in(int entry) {
-#pragma unroll
-      for (int i = 0; i < Scales; ++i) {
-        if (greatest[i] > key_of_zero) atomicMax(&table()[entry + i], greatest[i]);
-        greatest[i] = 0;
-      }
-    }
-  };
-
-  template <int Scales>
-  __device__ void measure_slots(const Pack<In, n>* held) const {
-    Keys<Scales> keys;
-    if (holds_) {
-#pragma unroll
-      for (int slot = 0; slot < slot_count; ++slot) {
-        keys.meet(held[slot]);
-        if (slots_.ends_a_block(slot)) keys.hand_in(slots_.entry(slot));
-      }
-    }
-    for_slots_not_held(0, [&](int slot, Pack<In, n> pack) {
-      keys.meet(pack);
-      keys.hand_in(slots_.entry(slot));
+  __device__ void measure() const {
+    for_entries([](int entry) { scale_table()[entry] = AmaxKey<In>::zero; });
+    __syncthreads();
+    const bool share_entries = Scales > 1 || entries_.are_shared();
+    GreatestKeys<Scales> greatest;
+    for_held_slots(from_, [&](int slot, const In*) {
+      greatest.meet(held_[slot]);
+      if (!share_entries) greatest.hand_in(entries_[slot]);
     });
-  }
-
-  __device__ void measure(const Pack<In, n>* held) const {
-#pragma unroll 1
-    for (int entry = int(threadIdx.x); entry < entry_count(); entry += tuning::block_size)
-      table()[entry] = key_of_zero;
-    __syncthreads();
-    if (job_.layout.is_per_column()) {
-      measure_slots<n>(held);
-    } else {
-      measure_slots<1>(held);
-    }
+    if (held_count_ > 0 && share_entries) greatest.hand_in(entries_[0]);
+    for_slots_from(held_count_, [&](int slot, Pack<In, n> pack) {
+      greatest.meet(pack);
+      greatest.hand_in(entries_[slot]);
+    });
     __syncthreads();
   }
 
-  template <class Stored>
   __device__ void exchange_scales() const {
-    const PanelLayout& layout = job_.layout;
-    Stored* first = static_cast<Stored*>(job_.data[scales]) + slots_.panel().origin[scales];
-#pragma unroll 1
-    for (int entry = int(threadIdx.x); entry < entry_count(); entry += tuning::block_size) {
-      const int column = entry & ((1 << layout.table_bits) - 1);
-      if (column << layout.block_column_bits >= int(slots_.panel().columns)) continue;
-      const uint32_t scale =
-          exchange_scale(first + (entry >> layout.table_bits) * job_.panels.row_stride(scales) +
-                             column * job_.panels.column_stride(scales),
-                         entry);
-      table()[entry] =
-          rules::is_good_scale(scale) ? rules::bits_of(job_.op.factor(scale)) : rules::f32::nan;
-    }
-  }
-
-  template <class Stored>
-  __device__ uint32_t exchange_scale(Stored* place, [[maybe_unused]] int entry) const {
-    if constexpr (can_measure) {
-      if (job_.pass.measures) {
-        const uint32_t scale = job_.op.choose_scale((table()[entry] - key_of_zero) / 2);
+    for_entries([&](int entry) {
+      const int column = entry & ((1 << layout_.table_bits) - 1);
+      if (column << layout_.block_column_bits >= int(panel_.columns)) return;
+      const int64_t offset = panel_.origin[scales] + column * job_.panels.column_stride(scales) +
+                             (entry >> layout_.table_bits) * job_.panels.row_stride(scales);
+      uint32_t scale = 0;
+      if constexpr (can_measure) {
+        if (job_.pass.measures)
+          scale = job_.op.choose_scale(AmaxKey<In>::magnitude(scale_table()[entry]));
+      }
+      with_stored_scale(job_.scale_bytes, [&]<class Stored>(Stored) {
+        Stored* place = static_cast<Stored*>(job_.data[scales]) + offset;
         const auto stored = rules::stored_scale<Stored>(scale);
-        if (job_.pass.applies) {
+        if (!can_measure || !job_.pass.measures) {
+          scale = rules::read_scale(*place);
+        } else if (job_.pass.applies) {
           *place = stored;
         } else if (*place < stored) {  // a stale value costs only a needless atomic
           platform::atomic_max(place, stored);
         }
-        return scale;
-      }
-    }
-    return rules::read_scale(*place);
+      });
+      scale_table()[entry] =
+          rules::is_good_scale(scale) ? rules::bits_of(job_.op.factor(scale)) : rules::f32::nan;
+    });
   }
 
   __device__ Factors<n> factors(int slot) const {
-    const uint32_t* entry = table() + slots_.entry(slot);
     Factors<n> factors;
 #pragma unroll
-    for (int i = 0; i < n; ++i)
-      factors[i] = rules::as_float(entry[job_.layout.is_per_column() ? i : 0]);
+    for (int i = 0; i < n; ++i) factors[i] = rules::as_float(entries_[slot][i % Scales]);
     return factors;
   }
 
+  __device__ void apply() const {
+    const Op op = job_.op;  // or each slot would load it again
+    const auto to = line_of<Out>(out);
+    uint32_t greatest = 0;
+    const Factors<n> shared = held_count_ > 0 ? factors(0) : Factors<n>{};
+    for_held_slots(to, [&](int slot, Out* at) {
+      store_wide(at, op.quickly(held_[slot], Scales > 1 ? shared : factors(slot), greatest));
+    });
+    for_slots_from(greatest <= op.last_usual ? held_count_ : 0, [&](int slot, Pack<In, n> pack) {
+      const Pack<Out, n> result = op(pack, factors(slot));
+      if (layout_.is_wide[out] && slots_.size(slot) == n) return store_wide(to[slot], result);
+      store_strided(to[slot], job_.panels.column_stride(out), slots_.size(slot), result);
+    });
+  }
+
   const ScaledMap<Op>& job_;
-  PanelSlots<n> slots_;
-  bool holds_;
+  const PanelLayout& layout_;
+  Panel panel_;
+  Slots slots_;
+  typename Slots::template Line<const In> from_;
+  typename Slots::Entries entries_;
+  int held_count_;
+  Pack<In, n> held_[Slots::most];
 };
 
 /// It holds a panel in registers, so fewer blocks fit than usual.
-template <class Op>
+template <class Op, int Scales>
 __global__ __launch_bounds__(tuning::block_size) void scaled_kernel(const ScaledMap<Op> job,
                                                                     int64_t first_block) {
-  PanelWork<Op>(job, first_block + blockIdx.x).run();
+  PanelWork<Op, Scales>(job, first_block + blockIdx.x).run();
+}
+
+template <class Op>
+void launch(const nan8_context& context, const ScaledMap<Op>& job) {
+  const auto kernel =
+      job.layout.is_per_column() ? scaled_kernel<Op, ScaledMap<Op>::n> : scaled_kernel<Op, 1>;
+  launch(context, kernel, job.panels.count(), job);
 }
 
 }  // namespace nan8::gpu_backend

@@ -12,8 +12,8 @@ namespace nan8::gpu_backend {
 /// Every extent is a power of two, held as its logarithm. So that a shift finds an element's scale,
 /// a panel has several blocks along an axis only if their extent is a power of two as well.
 struct PanelLayout {
-  int32_t lane_bits;  ///< lanes side by side; the others are below them
-  int32_t slot_bits;  ///< a lane's slots side by side; the others are below them
+  int32_t lane_bits;   ///< lanes side by side; the others are below them
+  Flag slots_go_down;  ///< whether a lane's slots lie below each other, or else side by side
   int32_t block_column_bits;
   int32_t block_row_bits;
   int32_t table_bits;  ///< scales side by side
@@ -40,11 +40,9 @@ struct PanelLayout {
       width_bits = std::min(width_bits, all_bits - bits_for(block_rows));
     width_bits = std::min({width_bits, row_bits, per_column ? tuning::block_size_log2 : all_bits});
 
-    // Slots that follow each other in one block can share a trip to the table.
-    lane_bits = per_column ? width_bits
-                           : std::max(width_bits - (all_bits - tuning::block_size_log2),
-                                      std::min(width_bits, tuning::panel_lane_bits));
-    slot_bits = width_bits - lane_bits;
+    const int slot_bits = all_bits - tuning::block_size_log2;
+    slots_go_down = per_column || width_bits - slot_bits < tuning::panel_lane_bits;
+    lane_bits = slots_go_down ? width_bits : width_bits - slot_bits;
     block_column_bits = std::min(bits_for(block_columns), tuning::panel_bits);
     block_row_bits = std::min(bits_for(block_rows), tuning::panel_bits);
     table_bits = std::max(width_bits + bits_for(pack) - block_column_bits, 0);
@@ -61,74 +59,84 @@ struct PanelLayout {
   }
 
   constexpr bool is_per_column() const { return block_column_bits == 0; }
+
+  /// With a scale for each column, a lane has registers for only one row of them.
+  constexpr bool suits_registers() const {
+    return is_wide[0] && is_wide[1] && (!is_per_column() || rows <= 1 << block_row_bits);
+  }
 };
 
-/// One lane's slots in one panel. A slot's place is the lane's plus the slot's. Their bits are
-/// disjoint, so the same goes for its entry in the table, and the scalar unit does the slot's part.
+/// One lane's slots in one panel. They lie in a line, so those inside the panel come first.
 template <int N>
 class PanelSlots {
  public:
-  static constexpr int count = (1 << tuning::panel_bits) / tuning::block_size / N;
+  static constexpr int most = (1 << tuning::panel_bits) / tuning::block_size / N;
 
-  __device__ PanelSlots(const PanelLayout& layout, const Panels& panels, int64_t index)
+  __device__ PanelSlots(const PanelLayout& layout, const Panel& panel)
       : layout_(layout),
-        panels_(panels),
-        panel_(panels[index]),
-        lane_{int(threadIdx.x & ((1U << layout.lane_bits) - 1)) * N,
-              int(threadIdx.x >> layout.lane_bits)} {}
+        column_(int(threadIdx.x & ((1U << layout.lane_bits) - 1)) * N),
+        row_(int(threadIdx.x >> layout.lane_bits)),
+        columns_left_(int(panel.columns) - column_),
+        rows_left_(int(panel.rows) - row_),
+        step_bits_(layout.slots_go_down ? tuning::block_size_log2 - layout.lane_bits
+                                        : layout.lane_bits + bits_for(N)) {}
 
-  __device__ const Panel& panel() const { return panel_; }
-
-  /// How many elements a slot has. It may be negative.
-  __device__ int size(int slot) const {
-    const Place at = place_of(slot);
-    return lane_.row < int(panel_.rows) - at.row
-               ? min_of(int(panel_.columns) - at.column - lane_.column, N)
-               : 0;
+  /// How many slots have at least `elements`.
+  __device__ int count_with(int elements) const {
+    const int down = rows_left_ - 1;
+    const int across = columns_left_ - elements;
+    return (down | across) < 0 ? 0 : ((layout_.slots_go_down ? down : across) >> step_bits_) + 1;
   }
 
-  __device__ bool is_whole(int slot) const {
-    const Place at = place_of(slot);
-    return lane_.row < int(panel_.rows) - at.row &&
-           lane_.column <= int(panel_.columns) - at.column - N;
-  }
+  __device__ int size(int slot) const { return min_of(columns_left_ - slot * column_step(), N); }
 
-  __device__ bool has_ragged_edge() const { return int(panel_.columns) % N != 0; }
+  /// Where the slots of one operand are.
+  template <class T>
+  struct Line {
+    T* first;
+    int64_t step;
 
-  __device__ int entry(int slot) const { return entry_of(lane_) + entry_of(place_of(slot)); }
-
-  __device__ bool ends_a_block(int slot) const {
-    return slot == count - 1 || entry_of(place_of(slot)) != entry_of(place_of(slot + 1));
-  }
+    __device__ T* operator[](int slot) const { return first + slot * step; }
+  };
 
   template <class T>
-  __device__ T* address(void* data, int operand, int slot, int64_t column_stride) const {
-    const auto offset = [&](Place at) {
-      return at.row * panels_.row_stride(operand) + at.column * column_stride;
-    };
-    return static_cast<T*>(data) + panel_.origin[operand] + offset(lane_) + offset(place_of(slot));
+  __device__ Line<T> line(T* origin, int64_t column_stride, int64_t row_stride) const {
+    return {origin + row_ * row_stride + column_ * column_stride,
+            row_step() * row_stride + column_step() * column_stride};
+  }
+
+  /// Where the slots' scales are in the table. The bits of a lane's place and of a slot's are
+  /// disjoint, so their entries add up, and the scalar unit does the slot's part.
+  struct Entries {
+    uint32_t* first;
+    int step_bits;
+    int block_bits;
+    int stride_bits;
+
+    __device__ uint32_t* operator[](int slot) const {
+      return first + (slot << step_bits >> block_bits << stride_bits);
+    }
+    __device__ bool are_shared() const { return (most - 1) << step_bits >> block_bits == 0; }
+  };
+
+  __device__ Entries entries(uint32_t* table) const {
+    table += (row_ >> layout_.block_row_bits << layout_.table_bits) +
+             (column_ >> layout_.block_column_bits);
+    return layout_.slots_go_down
+               ? Entries{table, step_bits_, layout_.block_row_bits, layout_.table_bits}
+               : Entries{table, step_bits_, layout_.block_column_bits, 0};
   }
 
  private:
-  struct Place {
-    int column;
-    int row;
-  };
-
-  __device__ Place place_of(int slot) const {
-    return {(slot & ((1 << layout_.slot_bits) - 1)) * N << layout_.lane_bits,
-            (slot >> layout_.slot_bits) << (tuning::block_size_log2 - layout_.lane_bits)};
-  }
-
-  __device__ int entry_of(Place at) const {
-    return (at.row >> layout_.block_row_bits << layout_.table_bits) +
-           (at.column >> layout_.block_column_bits);
-  }
+  __device__ int column_step() const { return layout_.slots_go_down ? 0 : 1 << step_bits_; }
+  __device__ int row_step() const { return layout_.slots_go_down ? 1 << step_bits_ : 0; }
 
   const PanelLayout& layout_;
-  const Panels& panels_;
-  Panel panel_;
-  Place lane_;
+  int column_;
+  int row_;
+  int columns_left_;
+  int rows_left_;
+  int step_bits_;
 };
 
 }  // namespace nan8::gpu_backend

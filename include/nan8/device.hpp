@@ -8,6 +8,8 @@
 /// are written afterwards, four bytes at a time. nvcc needs --expt-relaxed-constexpr.
 #pragma once
 
+#include <cmath>
+
 #include "nan8/device/instructions.hpp"
 #include "nan8/device/pack.hpp"
 #include "nan8/rules/convert.hpp"
@@ -96,15 +98,15 @@ __device__ inline uint32_t encode(Floats x) {
     return instructions::encode<mantissa_bits>(x);
   } else {
     // Doubling would overflow the top binade, and adding to the exponent would miss the
-    // subnormals. So double the part up to 1, and add how far the code of the rest is above 1's.
-    constexpr uint32_t one = std::bit_cast<uint32_t>(1.0F);
+    // subnormals. So double the part up to 1/2, and add how far the rest's code is above 1/2's.
+    constexpr uint32_t half = std::bit_cast<uint32_t>(0.5F);
     Floats low;
     for (int i = 0; i < 4; ++i) {
-      low[i] = 2.0F * __uint_as_float(min_of(__float_as_uint(x[i]), one));
-      x[i] = __uint_as_float(max_of(__float_as_uint(x[i]), one));
+      low[i] = fminf(fmaxf(2.0F * x[i], 0.0F), 1.0F);  // the clamp is a free modifier
+      x[i] = __uint_as_float(max_of(__float_as_uint(x[i]), half));
     }
     return instructions::encode<mantissa_bits>(low) + instructions::encode<mantissa_bits>(x) -
-           in_each_byte((to.bias - 1) << mantissa_bits);
+           in_each_byte((to.bias - 2) << mantissa_bits);
   }
 }
 
@@ -114,7 +116,14 @@ template <class From>
 __device__ inline Floats decode(uint32_t magnitudes) {
   constexpr Format from = format_of(dtype_of<From>);
   constexpr int mantissa_bits = from.mantissa_bits;
-  if constexpr (family_of<From> == instructions::family) {
+  if constexpr (instructions::family == instructions::Family::none) {
+    Floats x;
+    for (int i = 0; i < 4; ++i) {
+      x[i] = __uint_as_float(
+          rules::widen_magnitude(format_of(DType::float32), from, magnitudes >> (8 * i) & 0xff));
+    }
+    return x;
+  } else if constexpr (family_of<From> == instructions::family) {
     return instructions::decode<mantissa_bits>(magnitudes);
   } else if constexpr (family_of<From> == instructions::Family::ocp) {
     Floats x = instructions::decode<mantissa_bits>(magnitudes);
@@ -159,6 +168,19 @@ __device__ inline Pack<To, 4> narrow(Pack<From, 4> x, uint32_t finite_headroom) 
   return with_signs<To>(codes, x);
 }
 
+/// Gives each magnitude the sign in bit 7 of its own byte.
+template <class T>
+__device__ inline Pack<T, 4> with_signs_of_bytes(Pack<T, 4> x, uint32_t bytes) {
+  const uint32_t signs = bytes & in_each_byte(0x80);
+  if constexpr (sizeof(T) == 2) {
+    x.words[0] |= instructions::pick_bytes<4, 0, 4, 1>(signs, 0);
+    x.words[1] |= instructions::pick_bytes<4, 2, 4, 3>(signs, 0);
+  } else {
+    for (int i = 0; i < 4; ++i) x.words[i] |= (signs << (24 - 8 * i)) & 0x80000000;
+  }
+  return x;
+}
+
 template <class To, class From>
 __device__ inline Pack<To, 4> widen(Pack<From, 4> x) {
   constexpr Format to = format_of(dtype_of<To>);
@@ -178,14 +200,7 @@ __device__ inline Pack<To, 4> widen(Pack<From, 4> x) {
   }
 
   const uint32_t takes_sign = from.has_negative_zero() ? ~0U : magnitudes + in_each_byte(0x7f);
-  const uint32_t signs = x.words[0] & takes_sign & in_each_byte(from.sign());
-  if constexpr (sizeof(To) == 2) {
-    result.words[0] |= instructions::pick_bytes<4, 0, 4, 1>(signs, 0);
-    result.words[1] |= instructions::pick_bytes<4, 2, 4, 3>(signs, 0);
-  } else {
-    for (int i = 0; i < 4; ++i) result.words[i] |= (signs << (24 - 8 * i)) & uint32_t(to.sign());
-  }
-  return result;
+  return with_signs_of_bytes(result, x.words[0] & takes_sign);
 }
 
 }  // namespace detail

@@ -50,21 +50,29 @@ class Graph:
                 if following is not None:
                     start = following.address
                     self.blocks[start] = []
+        self.reachable = {start: self._reachable_from(start) for start in self.blocks}
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 10 * len(self.blocks)))
 
-    def is_in_loop(self, start):
+    def _reachable_from(self, start):
         seen, pending = set(), list(self.successors[start])
         while pending:
             block = pending.pop()
             if block not in seen:
                 seen.add(block)
                 pending += self.successors[block]
-        return start in seen
+        return seen
+
+    def is_in_loop(self, start):
+        return start in self.reachable[start]
+
+    def loop_around(self, start):
+        """The blocks of the outermost loop that holds `start`, or else `start` alone."""
+        return {start} | {b for b in self.reachable[start] if start in self.reachable[b]}
 
 
 def through_kernel(instructions):
     """From entry to exit, past every loop."""
     graph = Graph(instructions)
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 10 * len(graph.blocks)))
 
     @functools.cache
     def best_from(start):
@@ -90,3 +98,33 @@ def around_main_loop(instructions):
             if block != main:
                 pending += [(s, path + graph.blocks[block]) for s in graph.successors[block]]
     return best[main]
+
+
+def dearest_over_held_panel(instructions):
+    """The dearest way from entry to exit, so that it bounds every granularity and scale rule.
+
+    The loops over scales count once, with all their branches. It avoids `divide`, the loops
+    over slots that aren't held in registers, and the division of panel numbers past 2^32.
+    """
+    graph = Graph(instructions)
+
+    def count(prefix, code):
+        return sum(i.opcode.startswith(prefix) for i in code)
+
+    @functools.cache
+    def dearest_from(start):
+        members = graph.loop_around(start)
+        code = [i for block in members for i in graph.blocks[block]]
+        if graph.is_in_loop(start):
+            if count("ds_max", code) or any(map(streamed_bytes, code)):
+                return None
+        elif count("v_div_fixup", code) or count("v_trunc_f32", code):
+            return None
+        if code[-1].opcode == "s_endpgm":
+            return code
+        exits = {s for block in members for s in graph.successors[block]} - members
+        onward = filter(None, map(dearest_from, exits))
+        rest = max(onward, key=lambda path: (merit(path)[0], vector_operations(path)), default=None)
+        return rest and code + rest
+
+    return dearest_from(graph.entry)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from common_path import around_main_loop, through_kernel
+from common_path import around_main_loop, dearest_over_held_panel, through_kernel
 
 FLOATS = {3: "float16", 4: "bfloat16", 5: "e4m3fn", 6: "e5m2", 7: "e4m3fnuz", 8: "e5m2fnuz"}
 WIDTHS = {"unsigned char": 8, "unsigned short": 16, "unsigned int": 32, "unsigned long": 64}
@@ -20,7 +20,7 @@ NATIVE_CAST_BUDGET = 3
 @dataclass
 class Expectation:
     name: str
-    find_path: object = None  # None for a kernel that moves no bulk data
+    find_path: object = None  # None for a kernel that streams no data
     budget: float | None = None
     opcodes: tuple[str, ...] = ()
     registers: int = MOST_REGISTERS
@@ -40,6 +40,15 @@ def expect_cast(chip, to, source):
     return Expectation(f"cast {source} → {to}", through_kernel, budget, tuple(opcodes))
 
 
+def expect_scaled(chip, operation, to, source, scales_per_pack):
+    name = f"{operation.lower()} {source} → {to}{', per column' if scales_per_pack > 1 else ''}"
+    if "float64" in (to, source):
+        return Expectation(name)
+    opcodes = expect_cast(chip, to, source).opcodes
+    budget = BUDGETS.get(BITS.get(source))
+    return Expectation(name, dearest_over_held_panel, budget, opcodes, MOST_REGISTERS_HOLDING_A_ROW)
+
+
 def expect(kernel):
     symbol = re.sub(
         r"nan8::Float<\(nan8::DType\)(\d+), [\w ]+>", lambda m: FLOATS[int(m[1])], kernel.symbol
@@ -47,6 +56,10 @@ def expect(kernel):
     symbol = re.sub(r"\bfloat\b", "float32", symbol).replace("double", "float64")
     if cast := re.search(r"device::Cast<(\w+), (\w+) ?>", symbol):
         return expect_cast(kernel.chip, cast[1], cast[2])
+    if scaled := re.search(r"scaled_kernel<[\w:]+::(\w+)<(\w+), (\w+) ?>, (\d+)>", symbol):
+        return expect_scaled(kernel.chip, scaled[1], scaled[2], scaled[3], int(scaled[4]))
+    if "rules::ToFnuz" in symbol:
+        return Expectation("to_fnuz", through_kernel)
     if "clear_report_kernel" in symbol:
         return Expectation("clear report")
 
@@ -55,6 +68,7 @@ def expect(kernel):
         ("rules::Pick", f"maximum{guard}", through_kernel),
         ("rules::Clamp", f"clamp{guard}", through_kernel),
         ("rules::Classify", "isnan", through_kernel),
+        ("rules::DoubleScale", "to_fnuz's scales", through_kernel),
         ("scan_kernel", "scan_nonfinite", through_kernel),
         ("reduce_lines_kernel", "argmax along lines", around_main_loop),
         ("reduce_features_kernel", "argmax of features", around_main_loop),

@@ -60,7 +60,8 @@ Real choose_scale(const Recipe& recipe, Real amax) {
   }
   const Real power_above_bound = std::ldexp(Real{2}, std::ilogb(bound));
   const auto is_too_small = [&](Real scale) {
-    return recipe.rule == ScaleRule::pow2_floor ? scale * power_above_bound <= a : scale * bound < a;
+    return recipe.rule == ScaleRule::pow2_floor ? scale * power_above_bound <= a
+                                                : scale * bound < a;
   };
   Real scale = smallest_scale;
   while (scale < largest_power && (scale < least || is_too_small(scale))) scale *= 2;
@@ -70,8 +71,7 @@ Real choose_scale(const Recipe& recipe, Real amax) {
 uint64_t quantize(const Recipe& recipe, Real x, Real scale) {
   if (!is_good_scale(scale)) return code(recipe.format, Real(NAN));
   Real y = x;
-  if (std::isfinite(x))
-    y = rounded(recipe.divide ? x / scale : x * rounded(1 / scale));
+  if (std::isfinite(x)) y = rounded(recipe.divide ? x / scale : x * rounded(1 / scale));
   const bool clamps = std::isinf(x) ? recipe.overflow == Overflow::saturate_inf
                                     : std::isfinite(x) && recipe.overflow != Overflow::nan;
   if (clamps) y = std::clamp(y, -bound_of(recipe), bound_of(recipe));
