@@ -40,6 +40,10 @@ class _Context(ctypes.Structure):
     )
 
 
+def block(rows: int, columns: int) -> object:
+    return (ctypes.c_int64 * 2)(rows, columns)
+
+
 def _to_c(argument: object) -> object:
     if not isinstance(argument, torch.Tensor):
         return argument

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
-from library import IGNORE_NAN, Library
+from library import IGNORE_NAN, Library, block
 from torch import Tensor
 
 FP8 = torch.float8_e4m3fn
@@ -23,6 +23,7 @@ class Problem:
     formula: Callable[..., Tensor]
     axis: int = 0
     ignore_nan: bool = False
+    scales: Tensor | None = None
 
 
 def _segment_argmax(x: Tensor, offsets: Tensor, owners: Tensor) -> Tensor:
@@ -56,6 +57,20 @@ class Workloads:
                 "saturate", [x], out, ours, lambda x: x.clamp(-largest, largest).to(FNUZ)
             )
         return Problem("cast", [x], out, ours, lambda x: x.to(target))
+
+    def quantize(self, rows: int, columns: int, group: int) -> Problem:
+        x, out = self._values(torch.bfloat16, rows, columns), self._empty(FP8, rows, columns)
+        scales = self._empty(torch.float32, rows, columns // group)
+        ours = self._bind("quantize", x, block(1, group), out, scales, None)
+        their_scales = torch.empty_like(scales)
+
+        def formula(x: Tensor) -> Tensor:
+            groups = x.view(rows, -1, group).float()
+            scale = (groups.abs().amax(2, keepdim=True) / 448).clamp(min=2.0**-126)
+            their_scales.copy_(scale.squeeze(2))
+            return (groups * (1 / scale)).clamp(-448, 448).to(FP8).view(rows, columns)
+
+        return Problem("quantize", [x], out, ours, formula, scales=scales)
 
     def maximum(self, dtype: torch.dtype, n: int) -> Problem:
         a, b, out = self._values(dtype, n), self._values(dtype, n), self._empty(dtype, n)
@@ -114,6 +129,8 @@ class Workloads:
             yield f"segments of mean 8, {size}", partial(self.segments, 8, n)
             yield f"segments of mean 100, {size}", partial(self.segments, 100, n)
             yield f"segments by power law, {size}", partial(self.segments, None, n)
+        yield "quantize bf16 [4096, 4096] per row", partial(self.quantize, 4096, 4096, 4096)
+        yield "quantize bf16 [4096, 4096] per 128", partial(self.quantize, 4096, 4096, 128)
         yield "argmax f32 [1, 128256]", partial(self.argmax, f32, (1, 128256), 1, False)
         yield "argmax bf16 [64, 128256]", partial(self.argmax, bf16, (64, 128256), 1, False)
         yield (
