@@ -5,7 +5,7 @@
 # shellcheck disable=SC2034
 {
   library_packages=(g++ cmake ninja-build libhwy-dev)
-  test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev python3)
+  test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev python3-dev)
 }
 
 as_root() {
