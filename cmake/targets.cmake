@@ -19,10 +19,12 @@ function(nan8_add_executable target)
 endfunction()
 
 # Makes a library of the front door and the CPU path. Its GPU kernels, if any, are added to it.
-function(nan8_assemble target)
+function(nan8_assemble target front_door)
   nan8_set_options(${target})
-  target_include_directories(${target} PUBLIC ${nan8_SOURCE_DIR}/include)
-  target_link_libraries(${target} PRIVATE nan8_host)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${nan8_SOURCE_DIR}/include>)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${front_door}> $<TARGET_OBJECTS:nan8_cpu>)
+  target_link_libraries(${target} PRIVATE
+    $<BUILD_INTERFACE:hwy::hwy> $<INSTALL_INTERFACE:hwy::hwy> OpenMP::OpenMP_CXX)
 endfunction()
 
 # Tells the kernels' device check what they were built for.

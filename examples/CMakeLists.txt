@@ -4,5 +4,8 @@ if(NAN8_GPU STREQUAL "HIP")
   target_link_libraries(demo PRIVATE nan8_runtime)
   target_compile_definitions(demo PRIVATE NAN8_DEMO_HAS_HIP)
 endif()
+nan8_add_executable(quick_start quick_start.cpp)
+target_link_libraries(quick_start PRIVATE nan8)
+
 add_test(NAME demo COMMAND demo 65536)
 set_tests_properties(demo PROPERTIES PASS_REGULAR_EXPRESSION "the first NaN wins +2 +-1 +1\n")

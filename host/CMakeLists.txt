@@ -1,14 +1,22 @@
-add_library(nan8_host OBJECT
+set(front_door
   axes.cpp blocks.cpp elementwise.cpp map_operands.cpp options.cpp quantization.cpp reduce_call.cpp
-  reductions.cpp refusal.cpp scalar_operand.cpp scales.cpp supported_types.cpp tensor.cpp
+  reductions.cpp refusal.cpp scalar_operand.cpp scales.cpp supported_types.cpp tensor.cpp)
+add_library(nan8_front_door OBJECT ${front_door})
+nan8_set_options(nan8_front_door)
+if(NAN8_GPU OR NAN8_SIMULATOR)
+  target_compile_definitions(nan8_front_door PRIVATE NAN8_HAS_GPU)
+  if(NAN8_BUILD_PYTHON)  # whose CPU module mustn't load the GPU's runtime
+    add_library(nan8_front_door_to_cpu OBJECT ${front_door})
+    nan8_set_options(nan8_front_door_to_cpu)
+  endif()
+endif()
+
+add_library(nan8_cpu OBJECT
   cpu/cast.cpp cpu/classify.cpp cpu/dequantize.cpp cpu/isa.cpp cpu/min_max.cpp cpu/panel_walk.cpp
   cpu/quantize.cpp cpu/rectangle.cpp cpu/reduce.cpp cpu/scan.cpp cpu/threads.cpp cpu/to_fnuz.cpp
   cpu/walk.cpp)
-nan8_set_options(nan8_host)
-target_link_libraries(nan8_host PRIVATE nan8_highway OpenMP::OpenMP_CXX)
-if(NAN8_GPU OR NAN8_SIMULATOR)
-  target_compile_definitions(nan8_host PRIVATE NAN8_HAS_GPU)
-endif()
+nan8_set_options(nan8_cpu)
+target_link_libraries(nan8_cpu PRIVATE nan8_highway OpenMP::OpenMP_CXX)
 
 # One Highway target for each nan8_isa, even where the compiler's baseline is higher.
 set(targets "HWY_AVX3_DL|HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128")

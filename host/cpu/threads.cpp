@@ -1,16 +1,25 @@
 #include "host/cpu/threads.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 
 #include "host/cpu/tuning.hpp"
 
 namespace nan8::cpu_backend {
+namespace {
+
+/// In a forked child, GNU OpenMP would wait for ever for the parent's threads.
+bool is_forked = false;
+[[maybe_unused]] const int watches_forks =
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+
+}  // namespace
 
 int thread_count(const nan8_context& context, int64_t bytes) {
   const int64_t worthwhile = bytes / tuning::bytes_per_thread;
-  if (worthwhile < 2) return 1;
+  if (worthwhile < 2 || is_forked) return 1;
   return int(
       std::min<int64_t>(worthwhile, context.threads > 0 ? context.threads : omp_get_max_threads()));
 }

@@ -5,7 +5,8 @@
 # shellcheck disable=SC2034
 {
   library_packages=(g++ cmake ninja-build libhwy-dev)
-  test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev python3-dev)
+  test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev libdlpack-dev
+    python3-dev pkgconf dpkg-dev file)
 }
 
 as_root() {

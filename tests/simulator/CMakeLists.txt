@@ -25,7 +25,7 @@ endfunction()
 
 foreach(chip IN LISTS NAN8_SIMULATED_TARGETS)
   add_library(nan8_${chip} STATIC)
-  nan8_assemble(nan8_${chip})
+  nan8_assemble(nan8_${chip} nan8_front_door)
   nan8_add_simulated_sources(nan8_${chip} ${chip} target.cpp ${NAN8_KERNEL_SOURCES})
   target_link_libraries(nan8_${chip} PRIVATE nan8_simulator)
 

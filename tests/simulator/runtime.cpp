@@ -59,12 +59,19 @@ const char* hipGetErrorString(hipError_t error) {
     case hipSuccess: return "no error";
     case hipErrorOutOfMemory: return "out of memory";
     case hipErrorInvalidConfiguration: return "invalid configuration argument";
+    case hipErrorInvalidDevice: return "invalid device ordinal";
     case hipErrorStreamCaptureUnsupported: return "not permitted while a stream is capturing";
     default: return "unknown error";
   }
 }
 
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
+
+hipError_t hipGetDevice(int* device) { return hipStreamGetDevice(nullptr, device); }
+
+hipError_t hipSetDevice(int device) {
+  return device == 0 ? hipSuccess : fail(hipErrorInvalidDevice);
+}
 
 hipError_t hipGetDeviceCount(int* count) {
   *count = 1;
@@ -94,6 +101,17 @@ hipError_t hipMemset(void* to, int byte, size_t size) {
   return unless_capturing([&] { std::memset(to, byte, size); });
 }
 
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind,
+                          hipStream_t stream) {
+  submit(stream, [=] { std::memcpy(to, from, size); });
+  return hipSuccess;
+}
+
+hipError_t hipMemsetAsync(void* to, int byte, size_t size, hipStream_t stream) {
+  submit(stream, [=] { std::memset(to, byte, size); });
+  return hipSuccess;
+}
+
 hipError_t hipStreamCreate(hipStream_t* stream) {
   *stream = new Stream;
   return hipSuccess;
@@ -119,6 +137,12 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) {
   stream->capture.emplace();
   ++captures;
+  return hipSuccess;
+}
+
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) {
+  *status = stream != nullptr && stream->capture ? hipStreamCaptureStatusActive
+                                                 : hipStreamCaptureStatusNone;
   return hipSuccess;
 }
 

@@ -11,11 +11,13 @@ enum hipError_t : uint16_t {
   hipSuccess = 0,
   hipErrorOutOfMemory = 2,
   hipErrorInvalidConfiguration = 9,
+  hipErrorInvalidDevice = 101,
   hipErrorStreamCaptureUnsupported = 900,
   hipErrorUnknown = 999,
 };
 enum hipMemcpyKind : uint8_t { hipMemcpyDefault };
 enum hipStreamCaptureMode : uint8_t { hipStreamCaptureModeThreadLocal };
+enum hipStreamCaptureStatus : uint8_t { hipStreamCaptureStatusNone, hipStreamCaptureStatusActive };
 
 struct dim3 {
   uint32_t x, y, z;
@@ -56,8 +58,14 @@ using hipStream_t = simulator::Stream*;
 using hipGraph_t = simulator::Graph*;
 using hipGraphExec_t = simulator::Graph*;
 
+// Exported as the real runtime's are, for tests in Python.
+#pragma GCC visibility push(default)
+extern "C" {
+
 const char* hipGetErrorString(hipError_t error);
 hipError_t hipGetLastError();
+hipError_t hipGetDevice(int* device);
+hipError_t hipSetDevice(int device);
 hipError_t hipGetDeviceCount(int* count);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device);
 
@@ -65,6 +73,9 @@ hipError_t hipMalloc(void** memory, size_t size);
 hipError_t hipFree(void* memory);
 hipError_t hipMemcpy(void* to, const void* from, size_t size, hipMemcpyKind kind);
 hipError_t hipMemset(void* to, int byte, size_t size);
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind kind,
+                          hipStream_t stream);
+hipError_t hipMemsetAsync(void* to, int byte, size_t size, hipStream_t stream);
 
 hipError_t hipStreamCreate(hipStream_t* stream);
 hipError_t hipStreamDestroy(hipStream_t stream);
@@ -72,12 +83,15 @@ hipError_t hipStreamGetDevice(hipStream_t stream, int* device);
 hipError_t hipStreamSynchronize(hipStream_t stream);
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status);
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* executable, hipGraph_t graph,
                                         uint64_t flags);
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream);
 hipError_t hipGraphExecDestroy(hipGraphExec_t executable);
 hipError_t hipGraphDestroy(hipGraph_t graph);
+}
+#pragma GCC visibility pop
 
 // rocPRIM's headers mention the rest. Nothing that nan8 uses calls them, so none is defined.
 using hipDevice_t = int;
@@ -86,5 +100,4 @@ enum hipDeviceAttribute_t : uint8_t {
   hipDeviceAttributeMultiprocessorCount
 };
 hipError_t hipDeviceGetAttribute(int*, hipDeviceAttribute_t, int);
-hipError_t hipSetDevice(int);
 hipError_t hipMemcpyWithStream(void*, const void*, size_t, hipMemcpyKind, hipStream_t);

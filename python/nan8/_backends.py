@@ -1,0 +1,38 @@
+"""The two compiled modules."""
+
+import ctypes
+import functools
+import importlib
+import operator
+import os
+from typing import Any
+
+cpu: Any = importlib.import_module("nan8._cpu")
+version: str = cpu.version
+
+
+@functools.cache
+def gpu() -> Any:
+    """Loads the GPU module, but never a runtime for it: the array's library has loaded its own."""
+    if not cpu.gpu_backend:
+        raise RuntimeError("this build of nan8 has no GPU back end; install it where ROCm is")
+    try:
+        ctypes.CDLL(cpu.gpu_runtime or None, os.RTLD_NOLOAD)
+    except OSError:
+        raise RuntimeError(
+            f"nan8 was built for {cpu.gpu_runtime}, which isn't the runtime that this process "
+            "uses; build it with the same major version"
+        ) from None
+    return importlib.import_module("nan8._gpu")
+
+
+def backends() -> tuple[str, ...]:
+    """The back ends of this build: "cpu", and "hip" if ROCm was found when it was installed."""
+    return ("cpu", cpu.gpu_backend) if cpu.gpu_backend else ("cpu",)
+
+
+def set_num_threads(n: int | None) -> None:
+    """Limits the CPU's threads. None, the default, follows OpenMP and `torch.set_num_threads`."""
+    if n is not None and not 0 < operator.index(n) < 2**31:
+        raise ValueError(f"n is {n}, but should be above 0, or None")
+    cpu.limit_threads(n or 0)

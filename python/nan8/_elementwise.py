@@ -1,0 +1,92 @@
+"""Casts, min and max, and tests for NaN."""
+
+from typing import Any
+
+from nan8 import _operations
+from nan8._adopt import adopt
+from nan8._library import Library
+from nan8._types import NUMBERS, Array, DType, Nan, Number, Overflow, read_number
+
+
+def cast(x: Array, dtype: DType, *, overflow: Overflow = "saturate", out: Array = None) -> Array:
+    """Converts between float types, one or both of them fp8, rounding once to nearest even.
+
+    With "saturate", finite values stop at the largest and Inf stays non-finite. With
+    "saturate_inf", Inf saturates too. With "nan", overflow gives NaN, or Inf in e5m2.
+    """
+    library, x, _ = adopt(x, None, out)
+    return library.run(_operations.cast, "cast", out, x, library.dtype(dtype), overflow)
+
+
+def _with_room_for(library: Library, x: Array, number: Number | None) -> Array:
+    if isinstance(number, float) and library.is_integer(x):
+        return library.convert(x, library.promote(x, number))
+    return x
+
+
+def _pick(name: str, a: Any, b: Any, nan: str, out: Array) -> Array:
+    if type(a) in NUMBERS:
+        a, b = b, a
+    if type(b) in NUMBERS:
+        library, a, _ = adopt(a, None, out)
+        return library.run(
+            _operations.pick_scalar, name + "_scalar", out, _with_room_for(library, a, b), b, nan
+        )
+    if b is None:
+        raise TypeError(f"{name} needs two operands, but one is None")
+    library, a, b = adopt(a, b, out)
+    if a.dtype != b.dtype:
+        dtype = library.promote(a, b)
+        a, b = library.convert(a, dtype), library.convert(b, dtype)
+    return library.run(_operations.pick, name, out, a, b, nan)
+
+
+def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
+    """The larger of each pair, with -0 below +0. Operands broadcast, and either may be a number.
+
+    "propagate" gives NaN for one NaN, and "ignore" only for two. With "assume_none" a NaN gives an
+    unspecified value.
+    """
+    return _pick("maximum", a, b, nan, out)
+
+
+def minimum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
+    """The smaller of each pair; see `maximum`."""
+    return _pick("minimum", a, b, nan, out)
+
+
+def clamp(
+    x: Array, lo: Number | None, hi: Number | None, *, nan: Nan = "propagate", out: Array = None
+) -> Array:
+    """`minimum(maximum(x, lo), hi)` in one pass. The bounds round inward, and either may be None."""
+    library, x, _ = adopt(x, None, out)
+    lo, hi = read_number("lo", lo), read_number("hi", hi)
+    x = _with_room_for(library, x, hi if isinstance(hi, float) else lo)
+    return library.run(_operations.clamp, "clamp", out, x, lo, hi, nan)
+
+
+def isnan(x: Array, *, out: Array = None) -> Array:
+    """Whether each element is NaN. An integer never is."""
+    library, x, _ = adopt(x, None, out)
+    return library.run(_operations.classify, "isnan", out, x)
+
+
+def isinf(x: Array, *, out: Array = None) -> Array:
+    """Whether each element is Inf, of either sign."""
+    library, x, _ = adopt(x, None, out)
+    return library.run(_operations.classify, "isinf", out, x)
+
+
+def isfinite(x: Array, *, out: Array = None) -> Array:
+    """Whether each element is neither NaN nor Inf."""
+    library, x, _ = adopt(x, None, out)
+    return library.run(_operations.classify, "isfinite", out, x)
+
+
+def scan_nonfinite(x: Array) -> Array:
+    """Three int64 values from one read: the NaNs, the Infs, and where the first of either is.
+
+    That position is row-major, or -1 if there is none.
+    """
+    library, x, _ = adopt(x, None, None)
+    return library.run(_operations.scan_nonfinite, "scan_nonfinite", None, x)

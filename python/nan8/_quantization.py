@@ -1,0 +1,123 @@
+"""fp8 with scales."""
+
+from typing import Any
+
+from nan8 import _operations
+from nan8._adopt import adopt
+from nan8._library import Library, split_out
+from nan8._types import (
+    LITERALS,
+    Array,
+    Block,
+    DType,
+    Number,
+    Overflow,
+    ScaleRule,
+    name_of,
+    read_block,
+    read_number,
+)
+
+_FNUZ_OF = {"float8_e4m3fn": "float8_e4m3fnuz", "float8_e5m2": "float8_e5m2fnuz"}
+
+
+def _adopt_with_scale(x: Any, scale: Any, out: Any) -> tuple[Library, Array, Array]:
+    if scale is None:
+        raise TypeError("scale should be an array or a number, not None")
+    return adopt(x, scale, out, "float32")
+
+
+def quantize(
+    x: Array,
+    dtype: DType,
+    block: Block = None,
+    *,
+    scale: Array = None,
+    scale_rule: ScaleRule | None = None,
+    scale_dtype: DType = "float32",
+    bound: Number | None = None,
+    amax_limit: Number | None = None,
+    min_scale: Number | None = None,
+    divide: bool = False,
+    overflow: Overflow = "saturate",
+    out: Any = None,
+) -> tuple[Array, Array]:
+    """Returns `(q, scale)`, with `x` close to `q * scale`. NaN and Inf don't affect a scale.
+
+    Args:
+        block: The (rows, columns) of the last two axes that share a scale; -1 means the whole axis.
+            (1, -1) is per token. None means one scale for the tensor.
+        scale: Given scales, in place of measured ones.
+        scale_rule: "exact" is amax / bound, and the default for float32 scales. "pow2_ceil" is the
+            next power of two, and the default for e8m0. "pow2_floor" is the OCP MX rule.
+        scale_dtype: "float32" or "float8_e8m0fnu".
+        bound: What amax is scaled to; by default the format's largest value.
+        amax_limit: The most that a block's amax counts as.
+        min_scale: By default 2**-126, or 2**-127 for e8m0.
+        divide: Computes x / scale, in place of x * (1 / scale).
+        out: An array for `q`, or a pair for both results.
+    """
+    block, bound = read_block(block), read_number("bound", bound)
+    if scale is not None:
+        q, same_scale = split_out(out)
+        if same_scale is not None and same_scale is not scale:
+            raise ValueError("with a given scale, out is only for q")
+        library, x, adopted = _adopt_with_scale(x, scale, q)
+        q = library.run(
+            _operations.quantize_static,
+            "quantize_static",
+            q,
+            x,
+            adopted,
+            library.dtype(dtype),
+            block,
+            bound,
+            bool(divide),
+            overflow,
+        )
+        return q, adopted if isinstance(scale, LITERALS) else scale
+    library, x, _ = adopt(x, None, out)
+    results: tuple[Array, Array] = library.run(
+        _operations.quantize,
+        "quantize",
+        out,
+        x,
+        library.dtype(dtype),
+        block,
+        library.dtype(scale_dtype),
+        scale_rule,
+        bound,
+        read_number("amax_limit", amax_limit),
+        read_number("min_scale", min_scale),
+        bool(divide),
+        overflow,
+    )
+    return results
+
+
+def dequantize(
+    q: Array, scale: Array, dtype: DType, block: Block = None, *, out: Array = None
+) -> Array:
+    """`q * scale`, in float32 and then in `dtype`. A finite code saturates, and never gives Inf."""
+    library, q, scale = _adopt_with_scale(q, scale, out)
+    return library.run(
+        _operations.dequantize, "dequantize", out, q, scale, library.dtype(dtype), read_block(block)
+    )
+
+
+def to_fnuz(q: Array, scale: Array, *, out: Any = None) -> tuple[Array, Array]:
+    """Turns OCP codes and scales into FNUZ ones, as MI300 needs, with the same products.
+
+    `out=q` converts the codes in place, and returns a view of them. The scales are doubled into a
+    new array, or into the second of a pair of outputs.
+    """
+    library, q, scale = _adopt_with_scale(q, scale, out)
+    name = name_of(q.dtype)
+    if name not in _FNUZ_OF:
+        raise TypeError(f"q is {name}, but should be one of: {', '.join(_FNUZ_OF)}")
+    dtype = library.dtype(_FNUZ_OF[name])
+    codes, doubled = split_out(out)
+    if codes is not None and library.check_out(codes).dtype == q.dtype:
+        out = codes.view(dtype), doubled
+    results: tuple[Array, Array] = library.run(_operations.to_fnuz, "to_fnuz", out, q, scale, dtype)
+    return results

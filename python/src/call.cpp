@@ -1,0 +1,145 @@
+#include "python/src/call.hpp"
+
+#include <nanobind/stl/pair.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace nan8::python {
+namespace {
+
+/// Giving up the GIL costs little, but getting it back can take milliseconds.
+constexpr int64_t elements_worth_the_gil = 1 << 16;
+
+std::string name_of(Device device) {
+  const std::string number = std::to_string(device.number);
+  switch (device.type) {
+    case Device::cpu: return "the CPU";
+    case Device::cuda: return "CUDA device " + number;
+    case Device::rocm: return "ROCm device " + number;
+    default: return "a device of DLPack type " + std::to_string(device.type);
+  }
+}
+
+/// As `__dlpack__` spells a stream.
+nb::object stream_number(void* stream) {
+  if (!is_gpu_module) return nb::none();
+  if (stream == nullptr) return nb::int_(own_device_type == Device::cuda ? 1 : 0);
+  return nb::int_(reinterpret_cast<uintptr_t>(stream));
+}
+
+}  // namespace
+
+Call::Call(const char* name, nb::handle x) : first_name_(name), first_(x) {
+  context_.size = sizeof(context_);
+  context_.backend = is_gpu_module ? NAN8_BACKEND_GPU : NAN8_BACKEND_CPU;
+  context_.threads = thread_limit.load(std::memory_order_relaxed);
+  input(name, x);
+  if constexpr (is_gpu_module) {
+    const ExchangeApi* api = ExchangeApi::of(x);
+    must_wait_ = api == nullptr;
+    if (api != nullptr && api->current_stream(device_.type, device_.number, &context_.stream) != 0)
+      throw nb::python_error();
+    callers_device_ = gpu::exchange_device(device_.number);
+  }
+}
+
+Call::~Call() {
+  if constexpr (is_gpu_module) {
+    try {
+      if (callers_device_) gpu::exchange_device(*callers_device_);
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next call reports it
+    }
+  }
+}
+
+void Call::meet_device(const char* name, Device device) {
+  if (device.type == Device::cpu) device.number = 0;
+  if (count_ == 1) device_ = device;
+  if (device != device_) {
+    throw std::invalid_argument(std::string(name) + " is on " + name_of(device) + ", but " +
+                                first_name_ + " is on " + name_of(device_));
+  }
+  if (device.type != own_device_type) {
+    throw std::invalid_argument(std::string(name) + " is on " + name_of(device) +
+                                ", for which this build of nan8 has no back end");
+  }
+}
+
+const nan8_tensor* Call::add(const char* name, nb::handle array, bool is_output) {
+  Operand& operand = operands_[count_++];
+  if (is_numpy(array)) {
+    meet_device(name, {});
+    operand.tensor = operand.numpy.emplace(name, array, is_output).tensor();
+    return &operand.tensor;
+  }
+  DLTensor tensor;
+  if (const ExchangeApi* api = ExchangeApi::of(array)) {
+    if (api->lend(array.ptr(), &tensor) != 0) throw nb::python_error();
+    meet_device(name, {tensor.device.device_type, tensor.device.device_id});
+    operand.owner = nb::borrow(array);
+  } else {
+    const auto [type, number] =
+        nb::cast<std::pair<int32_t, int32_t>>(array.attr("__dlpack_device__")());
+    meet_device(name, {type, number});
+    const Export exported(array, stream_number(context_.stream));
+    if (is_output && exported.is_read_only) throw nb::value_error("out is read-only");
+    tensor = *exported.tensor;
+    operand.owner = exported.capsule;
+  }
+  operand.tensor = nan8_from_dlpack(&tensor);
+  if (operand.tensor.dtype == 0) {
+    PyErr_Format(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name,
+                 array.attr("dtype").ptr());
+    throw nb::python_error();
+  }
+  return &operand.tensor;
+}
+
+void Call::reserve_workspace(nb::handle allocate, int64_t segments) {
+  if (!is_gpu_module) return;
+  check(nan8_workspace_size(&context_, x(), segments, &context_.workspace_size));
+  context_.workspace_size += -context_.workspace_size % sizeof(*bad_offsets_);
+  context_.workspace =
+      add("the workspace", allocate(first_, context_.workspace_size + sizeof(*bad_offsets_)), true)
+          ->data;
+}
+
+int32_t* Call::watch_offsets() {
+  if constexpr (is_gpu_module) {
+    if (gpu::is_capturing(context_.stream)) return nullptr;
+    bad_offsets_ =
+        static_cast<int32_t*>(context_.workspace) + context_.workspace_size / sizeof(*bad_offsets_);
+    gpu::clear(bad_offsets_, context_.stream);
+  }
+  return bad_offsets_;
+}
+
+bool Call::is_long() const {
+  if (is_gpu_module) return true;
+  for (int k = 0; k < count_; ++k) {
+    const nan8_tensor& tensor = operands_[k].tensor;
+    uint64_t elements = 1;
+    for (int i = 0; i < tensor.rank; ++i) elements *= tensor.shape[i];
+    if (elements >= elements_worth_the_gil) return true;
+  }
+  return false;
+}
+
+void Call::finish_on_device() const {
+  if constexpr (is_gpu_module) {
+    if (bad_offsets_ != nullptr && gpu::read(bad_offsets_, context_.stream) != 0) {
+      throw std::invalid_argument("offsets must not decrease, and must lie in [0, " +
+                                  std::to_string(x()->shape[0]) + "]");
+    }
+    if (must_wait_) gpu::wait(context_.stream);
+  }
+}
+
+void Call::check(nan8_status status) {
+  if (status == NAN8_BAD_VALUE) throw nb::value_error(nan8_last_error());
+  if (status == NAN8_BAD_TYPE) throw nb::type_error(nan8_last_error());
+  if (status != NAN8_OK) throw std::runtime_error(nan8_last_error());
+}
+
+}  // namespace nan8::python

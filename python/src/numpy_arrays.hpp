@@ -1,0 +1,35 @@
+/// NumPy's arrays, through its C API: the buffer protocol and DLPack both refuse ml_dtypes.
+#pragma once
+
+#include <array>
+
+#include "python/src/dlpack.hpp"
+
+namespace nan8::python {
+
+void import_numpy();
+
+bool is_numpy(nb::handle array);
+
+/// An array, or an aligned copy in this machine's byte order.
+class NumpyView {
+ public:
+  NumpyView(const char* name, nb::handle array, bool is_output);
+  NumpyView(const NumpyView&) = delete;
+  ~NumpyView();
+
+  const nan8_tensor& tensor() const { return tensor_; }
+
+  /// Writes an output's copy back.
+  void commit() const;
+
+ private:
+  nb::object array_;
+  std::array<int64_t, NAN8_MAX_RANK> strides_;
+  nan8_tensor tensor_;
+};
+
+/// Shares the memory of any DLPack producer on the host.
+nb::object to_numpy(nb::handle array);
+
+}  // namespace nan8::python

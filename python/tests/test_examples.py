@@ -1,0 +1,52 @@
+"""The examples, and those in the manual."""
+
+import doctest
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [
+    page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if ">>>" in page.read_text()
+]
+
+
+def output_of(example):
+    pytest.importorskip("torch")
+    return subprocess.check_output([sys.executable, ROOT / "examples" / example], text=True)
+
+
+def test_graph_aggregation():
+    assert "The results are equal: True" in output_of("graph_aggregation.py")
+
+
+@pytest.mark.slow
+def test_quantize_checkpoint():
+    output = output_of("quantize_checkpoint.py")
+    errors = [float(error) for error in re.findall(r"error (\S+)%", output)]
+    assert len(errors) == 24 and all(1 < error < 4 for error in errors)
+    assert re.search(r"fp8: +'The capital of France is \w+", output)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_python(page):
+    pytest.importorskip("torch")
+    examples = doctest.DocTestParser().get_doctest(
+        page.read_text().replace("```", ""), {}, page.name, None, 0
+    )
+    assert doctest.DocTestRunner().run(examples).failed == 0
+
+
+def test_the_manuals_cpp_is_compiled_elsewhere():
+    """Each block is part of a file that a test builds and runs."""
+    sources = " ".join(" ".join(path.read_text().split()) for path in ROOT.glob("examples/*.?pp"))
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    blocks = [
+        block
+        for page in pages
+        for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.DOTALL)
+    ]
+    assert blocks and [block for block in blocks if " ".join(block.split()) not in sources] == []

@@ -1,0 +1,78 @@
+"""Streams, graphs and devices."""
+
+from ctypes import byref, c_uint64, c_void_p
+
+import nan8
+import numpy as np
+import pytest
+
+X = np.float32([1, 5, 2, 9, 3])
+
+
+@pytest.fixture
+def stream(gpu):
+    gpu.hip("StreamCreate", byref(gpu.current_stream))
+    yield gpu.current_stream
+    gpu.hip("StreamDestroy", gpu.current_stream)
+    gpu.current_stream.value = None
+
+
+def test_a_plain_producer_is_told_the_stream(gpu, stream):
+    a, b = gpu.Array.of(X), gpu.Array.of(X)
+    nan8.maximum(a, a)
+    nan8.maximum(gpu.StreamedArray.of(X), b)
+    assert (a.streams_asked_for, b.streams_asked_for) == ([0, 0], [stream.value])
+
+
+def test_the_workspace_comes_from_the_library(gpu):
+    assert nan8.argmax(gpu.Array.of(X)).numpy() == 3
+    assert [x.dtype for x in gpu.allocated] == ["int64", "uint8"]
+
+
+def test_a_call_joins_a_graph_on_the_current_stream(gpu, stream):
+    x, offsets = gpu.StreamedArray.of(X), gpu.Array.of([0, 3, 5])
+    nan8.segment_max(x, offsets)
+    gpu.reserve[:] = gpu.allocated
+    out = gpu.Array.of(np.float32([0, 0]))
+    graph, executable = c_void_p(), c_void_p()
+
+    gpu.hip("StreamBeginCapture", stream, 0)
+    nan8.segment_max(x, offsets, out=out)
+    gpu.hip("StreamEndCapture", stream, byref(graph))
+    gpu.hip("StreamSynchronize", stream)
+    assert out.numpy().tolist() == [0, 0]
+
+    gpu.hip("GraphInstantiateWithFlags", byref(executable), graph, c_uint64())
+    gpu.hip("GraphLaunch", executable, stream)
+    gpu.hip("StreamSynchronize", stream)
+    gpu.reserve.clear()
+    assert out.numpy().tolist() == [5, 9]
+
+
+def test_bad_offsets_raise_unless_unchecked(gpu, stream):
+    x = gpu.StreamedArray.of(X)
+    with pytest.raises(ValueError, match=r"lie in \[0, 5\]"):
+        nan8.segment_max(x, [0, 6])
+    offsets = gpu.Array.of([0, 6])
+    assert nan8.segment_max(x, offsets, check=False).shape == (1,)
+    gpu.hip("StreamSynchronize", stream)
+    assert nan8.segment_max(x, [0, 2]).numpy() == 5
+
+
+def test_operands_on_two_devices(gpu):
+    x, elsewhere = gpu.Array.of(X), gpu.Array.of(X)
+    elsewhere.managed.tensor.device[1] = 1
+    for a, b, message in [
+        (x, X, "b is on the CPU, but a is on ROCm device 0"),
+        (X, x, "two devices"),
+        (x, elsewhere, "b is on ROCm device 1"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            nan8.maximum(a, b)
+
+
+def test_a_read_only_output(gpu):
+    x = gpu.Array.of(X)
+    x.managed.flags = 1
+    with pytest.raises(ValueError, match="read-only"):
+        nan8.maximum(x, 2, out=x)

@@ -1,0 +1,13 @@
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/check)
+if(NAN8_GPU STREQUAL "HIP")
+  list(GET CMAKE_HIP_ARCHITECTURES -1 chip)
+  add_test(NAME package.hipcc COMMAND ${check} hipcc ${nan8_BINARY_DIR} ${chip})
+endif()
+add_test(NAME package.installed COMMAND ${check} installed ${nan8_BINARY_DIR})
+if(NOT NAN8_GPU)
+  add_test(NAME package.cpack COMMAND ${check} cpack ${nan8_BINARY_DIR})
+  foreach(way static add_subdirectory FetchContent)  # each builds the library again
+    add_test(NAME package.${way} COMMAND ${check} ${way})
+    set_tests_properties(package.${way} PROPERTIES LABELS slow PROCESSORS 2)
+  endforeach()
+endif()
