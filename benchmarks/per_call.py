@@ -1,4 +1,4 @@
-"""Times one call on 16 elements, through NumPy arrays and eager PyTorch tensors. Prints Markdown."""
+"""Times one call on 16 elements, with NumPy arrays and eager PyTorch tensors. Prints Markdown."""
 
 import timeit
 from typing import Any

@@ -58,7 +58,7 @@ def minimum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) ->
 def clamp(
     x: Array, lo: Number | None, hi: Number | None, *, nan: Nan = "propagate", out: Array = None
 ) -> Array:
-    """`minimum(maximum(x, lo), hi)` in one pass. The bounds round inward, and either may be None."""
+    """`minimum(maximum(x, lo), hi)` in one pass. Bounds round inward; either may be None."""
     library, x, _ = adopt(x, None, out)
     lo, hi = read_number("lo", lo), read_number("hi", hi)
     x = _with_room_for(library, x, hi if isinstance(hi, float) else lo)

@@ -1,4 +1,4 @@
-"""PyTorch's tensors. Plain ones go straight to a compiled module, and the rest to the dispatcher."""
+"""PyTorch's tensors. Plain ones go straight to a compiled module, the rest to the dispatcher."""
 
 from typing import Any
 

@@ -19,7 +19,7 @@ class Call:
 
 @dataclass
 class Gradient:
-    """`save(call)` picks tensors and plain values. `apply(grad, *those)` gives the first inputs'."""
+    """`save(call)` picks what `apply(grad, *those)` needs for the first inputs' gradients."""
 
     save: Callable[[Call], tuple[Any, ...]]
     apply: Callable[..., tuple[Tensor | None, ...]]
@@ -44,12 +44,12 @@ def register(operator: Any, name: str, gradient: Gradient) -> None:
     operator.register_autograd(backward, setup_context=setup_context)
 
 
-# An operator, so that torch.compile can trace a backward pass that may never run.
-@torch.library.custom_op("nan8::no_gradient", mutates_args=())
-def _no_gradient(grad: Tensor, name: str) -> Tensor:
+def _raise(grad: Tensor, name: str) -> Tensor:
     raise RuntimeError(f"nan8.{name} has no gradient; detach its inputs")
 
 
+# An operator, so that torch.compile can trace a backward pass that may never run.
+_no_gradient = torch.library.custom_op("nan8::no_gradient", _raise, mutates_args=())
 _no_gradient.register_fake(lambda grad, _: grad.new_empty(()))
 
 

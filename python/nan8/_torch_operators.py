@@ -73,9 +73,9 @@ def _register(
     _torch_gradients.register(operator, name, gradient)
 
 
-for _names, *_parts in _OPERATORS:
+for _names, _operation, _gradient, _schema in _OPERATORS:
     for _name in _names.split():
-        _register(_name, *_parts)
+        _register(_name, _operation, _gradient, _schema)
 
 
 def call(name: str, *arguments: Any) -> Any:

@@ -87,11 +87,12 @@ const nan8_tensor* Call::add(const char* name, nb::handle array, bool is_output)
     tensor = *exported.tensor;
     operand.owner = exported.capsule;
   }
-  operand.tensor = nan8_from_dlpack(&tensor);
-  if (operand.tensor.dtype == 0) {
-    PyErr_Format(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name,
-                 array.attr("dtype").ptr());
-    throw nb::python_error();
+  operand.tensor = view_of(name, array, tensor);
+  // As the tensors of a mapped safetensors file can be.
+  const bool is_unaligned = (reinterpret_cast<uintptr_t>(operand.tensor.data) & (tensor.dtype.bits / 8 - 1)) != 0;
+  if (is_unaligned && !is_gpu_module) {
+    const nb::object shared = share_with_numpy(operand.tensor, array, is_output);
+    operand.tensor = operand.numpy.emplace(name, shared, is_output).tensor();
   }
   return &operand.tensor;
 }

@@ -26,6 +26,13 @@ nb::object request_capsule(nb::handle array, nb::handle stream) {
 
 }  // namespace
 
+nan8_tensor view_of(const char* name, nb::handle array, const DLTensor& tensor) {
+  const nan8_tensor view = nan8_from_dlpack(&tensor);
+  if (view.dtype != 0) return view;
+  PyErr_Format(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name, nb::getattr(array, "dtype", array.type()).ptr());
+  throw nb::python_error();
+}
+
 // The capsule stays unconsumed, so its own destructor frees the tensor.
 Export::Export(nb::handle array, nb::handle stream) : capsule(request_capsule(array, stream)) {
   const bool is_versioned = PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0;

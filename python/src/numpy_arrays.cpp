@@ -79,26 +79,22 @@ void NumpyView::commit() const {
   if (PyArray_ResolveWritebackIfCopy(as_array(array_)) < 0) throw nb::python_error();
 }
 
-nb::object to_numpy(nb::handle array) {
-  Export exported(array, nb::none());
-  const nan8_tensor view = nan8_from_dlpack(exported.tensor);
-  if (view.dtype == 0) {
-    PyErr_Format(PyExc_TypeError,
-                 "an array has DLPack's type code %d with %d bits, which nan8 doesn't support",
-                 exported.tensor->dtype.code, exported.tensor->dtype.bits);
-    throw nb::python_error();
-  }
+nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_writable) {
   PyArray_Descr* descriptor = descriptors[view.dtype];
   std::vector<npy_intp> strides;
-  for (int i = 0; i < view.rank && view.strides != nullptr; ++i)
+  for (int i = 0; i < view.rank && view.strides != nullptr; ++i) {
     strides.push_back(view.strides[i] * PyDataType_ELSIZE(descriptor));
+  }
   Py_INCREF(descriptor);
-  nb::object shared = checked(PyArray_NewFromDescr(
-      &PyArray_Type, descriptor, view.rank, view.shape, strides.empty() ? nullptr : strides.data(),
-      view.data, exported.is_read_only ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
-  if (PyArray_SetBaseObject(as_array(shared), exported.capsule.release().ptr()) < 0)
-    throw nb::python_error();
+  nb::object shared = checked(PyArray_NewFromDescr(&PyArray_Type, descriptor, view.rank, view.shape, strides.empty() ? nullptr : strides.data(),
+                                                   view.data, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (PyArray_SetBaseObject(as_array(shared), owner.inc_ref().ptr()) < 0) throw nb::python_error();
   return shared;
+}
+
+nb::object to_numpy(nb::handle array) {
+  const Export exported(array, nb::none());
+  return share_with_numpy(view_of("an operand", array, *exported.tensor), exported.capsule, !exported.is_read_only);
 }
 
 }  // namespace nan8::python

@@ -29,6 +29,8 @@ class NumpyView {
   nan8_tensor tensor_;
 };
 
+nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_writable);
+
 /// Shares the memory of any DLPack producer on the host.
 nb::object to_numpy(nb::handle array);
 

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PROGRAM = "import importlib.metadata as m, nan8; print(nan8.argmax([1, 3]), nan8.__version__ == m.version('nan8'))"
+PROGRAM = """
+import importlib.metadata, nan8
+print(nan8.argmax([1, 3]), nan8.__version__ == importlib.metadata.version("nan8"))
+"""
 
 
 @pytest.mark.slow

@@ -62,6 +62,9 @@ def test_a_scale_is_float32_whatever_the_default_dtype():
 
 def test_unusual_tensors():
     x = values(5)
+    unaligned = torch.frombuffer(bytearray(b"." + x.numpy().tobytes()), dtype=x.dtype, offset=1)
+    nan8.maximum(unaligned, 0, out=unaligned)
+    assert unaligned.tolist() == x.relu().tolist()
     same(nan8.amax(torch.complex(x, x).conj().imag), (-x).max())
     same(nan8.argmax(x.expand(3, 5).t(), 0), x.argmax().expand(3))
     same(nan8.maximum(x.numpy()[::-1], x), torch.maximum(x.flip(0), x))
@@ -165,7 +168,8 @@ def test_a_first_call_may_be_compiled():
 import torch
 def f(x, out): return nan8.argmax(nan8.clamp(x, None, 1, out=out))
 out = torch.zeros(2)
-print(torch.compile(f, fullgraph=True, backend='aot_eager')(torch.tensor([0.0, 5]), out).item(), out[1].item())
+compiled = torch.compile(f, fullgraph=True, backend='aot_eager')
+print(compiled(torch.tensor([0.0, 5]), out).item(), out[1].item())
 """
     assert output_of(program) == ["1", "1.0"]
 
