@@ -20,8 +20,9 @@ elseif(NAN8_GPU STREQUAL "CUDA")
 endif()
 
 function(nan8_add_module name)
-  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS
-    src/call.cpp src/dlpack.cpp src/module.cpp src/numpy_arrays.cpp ${ARGN})
+  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nan8${name}
+    src/arguments.cpp src/call.cpp src/dlpack.cpp src/functions.cpp src/module.cpp
+    src/numpy_arrays.cpp ${ARGN})
   nan8_set_options(${name})
   target_link_libraries(${name} PRIVATE Python::NumPy)
   target_link_options(${name} PRIVATE LINKER:-Bsymbolic)  # whatever other nan8 the process has

@@ -28,13 +28,16 @@ ScaledOperands with_long_rows(ScaledOperands operands) {
 Panels choose_panels(const ScaledOperands& operands) {
   const auto [block_columns, block_rows] = operands.block;
   const Axis& row = operands.axes.axis[0];
+  const int64_t height = operands.axes.axis[1].extent;
+  if (round_up(row.extent, step) * height <= tuning::panel_elements)
+    return {operands, row.extent, height};
+
   const bool is_transposed = row.stride[out] != 1 || row.stride[in] != 1;
   // Panels that end on a whole step need no stage.
   const int64_t unit =
       block_columns < tuning::panel_columns ? std::lcm(block_columns, step) : block_columns;
   const auto width_for = [&](int64_t elements, int64_t rows) {
-    rows = std::min(std::max(rows, is_transposed ? tuning::panel_rows : 1),
-                    operands.axes.axis[1].extent);
+    rows = std::min(std::max(rows, is_transposed ? tuning::panel_rows : 1), height);
     return std::min(row.extent, round_up(std::max(elements / rows, tuning::panel_columns), unit));
   };
 

@@ -1,15 +1,14 @@
 """Finds the library that serves a call."""
 
-import sys
+from sys import modules
 from typing import Any
 
 from numpy import asarray, generic, ndarray
 
 from nan8 import _array_api, _numpy
 from nan8._library import Library
+from nan8._numpy import NUMPY
 from nan8._types import LITERALS, Array
-
-_NUMPY = _numpy.NumPy()
 
 
 def adopt(x: Any, other: Any, out: Any, literal: str | None = None) -> tuple[Library, Array, Array]:
@@ -19,29 +18,20 @@ def adopt(x: Any, other: Any, out: Any, literal: str | None = None) -> tuple[Lib
     """
     if (
         type(x) is ndarray
-        and x.dtype.isnative
-        and (other is None or (type(other) is ndarray and other.dtype.isnative))
+        and (other is None or type(other) is ndarray)
+        and (out is None or type(out) is ndarray)
     ):
-        return _NUMPY, x, other
+        return NUMPY, x, other
 
-    torch = sys.modules.get("torch")
+    torch = modules.get("torch")
     if torch is not None and (isinstance(x, torch.Tensor) or isinstance(other, torch.Tensor)):
         import nan8._torch
 
         return nan8._torch.adopt(x, other, out, literal)
 
-    given = other
-    if literal is not None and isinstance(other, LITERALS):
+    is_literal = isinstance(other, LITERALS)
+    if is_literal and literal is not None:
         other = asarray(other, literal)
-
     if _numpy.is_on_gpu(x):
-        on_gpu = _array_api.OnGpu(x)
-        if isinstance(given, (*LITERALS, generic)):
-            other = x.__array_namespace__().asarray(other, device=x.device)
-        return on_gpu, x, other
-
-    library: Library = _NUMPY
-    for operand in (other, x):
-        if hasattr(operand, "__array_namespace__") and not isinstance(operand, (ndarray, generic)):
-            library = _numpy.LentToNumPy(operand.__array_namespace__())
-    return library, _numpy.as_array(x), None if other is None else _numpy.as_array(other)
+        return _array_api.adopt(x, other, is_literal or isinstance(other, generic))
+    return _numpy.adopt(x, other, out)

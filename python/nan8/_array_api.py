@@ -3,42 +3,32 @@
 from typing import Any
 
 from nan8 import _backends
-from nan8._library import Library, Operation
-from nan8._types import Array, DType, Shape, name_of, supported_name_of
+from nan8._library import Library
+from nan8._types import DTYPES, Array, DType, Shape, name_of
+
+
+def _empty(like: Array, number: int, shape: Shape | None = None, strides: Shape = ()) -> Array:
+    namespace, name = like.__array_namespace__(), DTYPES[number - 1]
+    if not hasattr(namespace, name):
+        raise TypeError(f"the input's library has no {name}")
+    shape = like.shape if shape is None else shape
+    return namespace.empty(shape, dtype=getattr(namespace, name), device=like.device)
 
 
 class OnGpu(Library):
-    def __init__(self, x: Array) -> None:
-        if not hasattr(x, "__array_namespace__"):
-            raise TypeError(
-                f"{type(x).__name__} has no __array_namespace__ to allocate results with"
-            )
-        self._namespace = x.__array_namespace__()
-        self.core = _backends.gpu()
-
-    def dtype(self, given: DType) -> DType:
-        name = supported_name_of(given)
-        if not hasattr(self._namespace, name):
-            raise TypeError(f"the input's library has no {name}")
-        return getattr(self._namespace, name)
-
-    def empty(self, like: Array, shape: Shape | None, dtype: DType) -> Array:
-        shape = like.shape if shape is None else shape
-        return self._namespace.empty(shape, dtype=dtype, device=like.device)
-
-    def check_out(self, out: Any) -> Array:
-        if not hasattr(out, "__dlpack__"):
-            raise TypeError(f"out should be an array like the input, not {type(out).__name__}")
-        return out
-
     def is_integer(self, x: Array) -> bool:
         return "int" in name_of(x.dtype)
 
     def promote(self, a: Array, b: Array | float) -> DType:
-        return self._namespace.result_type(a, b)
+        return a.__array_namespace__().result_type(a, b)
 
     def convert(self, x: Array, dtype: DType) -> Array:
-        return x if x.dtype == dtype else self._namespace.astype(x, dtype)
+        return x if x.dtype == dtype else x.__array_namespace__().astype(x, dtype)
 
-    def run(self, operation: Operation, name: str, out: Any, *arguments: Any) -> Any:
-        return operation(self, name, out, *arguments)
+
+def adopt(x: Any, other: Any, moves_other: bool) -> tuple[Library, Array, Array]:
+    if not hasattr(x, "__array_namespace__"):
+        raise TypeError(f"{type(x).__name__} has no __array_namespace__ to allocate results with")
+    if moves_other:
+        other = x.__array_namespace__().asarray(other, device=x.device)
+    return OnGpu(_backends.gpu().Functions(_empty)), x, other

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from nan8 import _operations
 from nan8._adopt import adopt
 from nan8._library import Library
 from nan8._types import NUMBERS, Array, DType, Nan, Number, Overflow, read_number
@@ -15,13 +14,11 @@ def cast(x: Array, dtype: DType, *, overflow: Overflow = "saturate", out: Array 
     "saturate_inf", Inf saturates too. With "nan", overflow gives NaN, or Inf in e5m2.
     """
     library, x, _ = adopt(x, None, out)
-    return library.run(_operations.cast, "cast", out, x, library.dtype(dtype), overflow)
+    return library.functions.cast(out, x, dtype, overflow)
 
 
-def _with_room_for(library: Library, x: Array, number: Number | None) -> Array:
-    if isinstance(number, float) and library.is_integer(x):
-        return library.convert(x, library.promote(x, number))
-    return x
+def _with_room_for(library: Library, x: Array, number: float) -> Array:
+    return library.convert(x, library.promote(x, number)) if library.is_integer(x) else x
 
 
 def _pick(name: str, a: Any, b: Any, nan: str, out: Array) -> Array:
@@ -29,16 +26,16 @@ def _pick(name: str, a: Any, b: Any, nan: str, out: Array) -> Array:
         a, b = b, a
     if type(b) in NUMBERS:
         library, a, _ = adopt(a, None, out)
-        return library.run(
-            _operations.pick_scalar, name + "_scalar", out, _with_room_for(library, a, b), b, nan
-        )
+        if type(b) is float:
+            a = _with_room_for(library, a, b)
+        return getattr(library.functions, name + "_scalar")(out, a, b, nan)
     if b is None:
         raise TypeError(f"{name} needs two operands, but one is None")
     library, a, b = adopt(a, b, out)
     if a.dtype != b.dtype:
         dtype = library.promote(a, b)
         a, b = library.convert(a, dtype), library.convert(b, dtype)
-    return library.run(_operations.pick, name, out, a, b, nan)
+    return getattr(library.functions, name)(out, a, b, nan)
 
 
 def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
@@ -61,26 +58,27 @@ def clamp(
     """`minimum(maximum(x, lo), hi)` in one pass. Bounds round inward; either may be None."""
     library, x, _ = adopt(x, None, out)
     lo, hi = read_number("lo", lo), read_number("hi", hi)
-    x = _with_room_for(library, x, hi if isinstance(hi, float) else lo)
-    return library.run(_operations.clamp, "clamp", out, x, lo, hi, nan)
+    if isinstance(lo, float) or isinstance(hi, float):
+        x = _with_room_for(library, x, 0.0)
+    return library.functions.clamp(out, x, lo, hi, nan)
 
 
 def isnan(x: Array, *, out: Array = None) -> Array:
     """Whether each element is NaN. An integer never is."""
     library, x, _ = adopt(x, None, out)
-    return library.run(_operations.classify, "isnan", out, x)
+    return library.functions.isnan(out, x)
 
 
 def isinf(x: Array, *, out: Array = None) -> Array:
     """Whether each element is Inf, of either sign."""
     library, x, _ = adopt(x, None, out)
-    return library.run(_operations.classify, "isinf", out, x)
+    return library.functions.isinf(out, x)
 
 
 def isfinite(x: Array, *, out: Array = None) -> Array:
     """Whether each element is neither NaN nor Inf."""
     library, x, _ = adopt(x, None, out)
-    return library.run(_operations.classify, "isfinite", out, x)
+    return library.functions.isfinite(out, x)
 
 
 def scan_nonfinite(x: Array) -> Array:
@@ -89,4 +87,4 @@ def scan_nonfinite(x: Array) -> Array:
     That position is row-major, or -1 if there is none.
     """
     library, x, _ = adopt(x, None, None)
-    return library.run(_operations.scan_nonfinite, "scan_nonfinite", None, x)
+    return library.functions.scan_nonfinite(None, x)

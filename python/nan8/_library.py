@@ -4,26 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from nan8._types import Array, DType, Shape, name_of
-
-Operation = Callable[..., Any]
+from nan8._types import Array, DType, split_out
 
 
 class Library(ABC):
-    core: Any
-    """The compiled module that serves the arrays' device."""
-
-    @abstractmethod
-    def dtype(self, given: DType) -> DType:
-        """The library's own form of any spelling."""
-
-    @abstractmethod
-    def empty(self, like: Array, shape: Shape | None, dtype: DType) -> Array:
-        """On `like`'s device; with no `shape`, also in its shape and order."""
-
-    @abstractmethod
-    def check_out(self, out: Any) -> Array:
-        """The array to write for a caller's `out`."""
+    def __init__(self, functions: Any) -> None:
+        self.functions = functions
+        """A compiled module's `Functions`, or a stand-in."""
 
     @abstractmethod
     def is_integer(self, x: Array) -> bool: ...
@@ -36,39 +23,23 @@ class Library(ABC):
     def convert(self, x: Array, dtype: DType) -> Array:
         """`x` itself if it has that type."""
 
-    @abstractmethod
-    def run(self, operation: Operation, name: str, out: Any, *arguments: Any) -> Any:
-        """Has one of `_operations` carried out, and returns its results as the caller gets them."""
-
-    def workspace(self, like: Array, size: int) -> Array:
-        return self.empty(like, (size,), self.dtype("uint8"))
-
-    def output(self, out: Any, like: Array, shape: Shape | None, dtype: DType) -> Array:
-        if out is None:
-            return self.empty(like, shape, dtype)
-        out = self.check_out(out)
-        if out.dtype != dtype and name_of(out.dtype) != name_of(dtype):
-            raise TypeError(f"out is {name_of(out.dtype)}, but the result is {name_of(dtype)}")
-        wanted = like.shape if shape is None else shape
-        if out.shape != wanted:
-            raise ValueError(
-                f"out has shape {tuple(out.shape)}, but the result has {tuple(wanted)}"
-            )
-        return out
+    def view(self, x: Array, name: str) -> Array:
+        """The same memory as another type of its size."""
+        return x.view(name)
 
 
-def split_out(out: Any) -> tuple[Any, Any]:
-    """`out` for two results: a pair, or the first alone. None stands for a new array."""
-    if not isinstance(out, (tuple, list)):
-        return out, None
-    if len(out) != 2:
-        raise ValueError(f"out has {len(out)} parts, but there are two results")
-    return out[0], out[1]
+class Finishing:
+    """Stands in for `Functions`. Each result passes through `finish(its out or None, result)`."""
 
+    def __init__(self, functions: Any, finish: Callable[[Any, Array], Array]) -> None:
+        self._functions, self._finish = functions, finish
 
-def prefer_out(results: Any, out: Any, finish: Callable[[Any, Array], Array]) -> Any:
-    """Replaces each result with `finish(its out or None, result)`."""
-    if not isinstance(results, tuple):
-        return finish(out, results)
-    first, second = split_out(out)
-    return finish(first, results[0]), finish(second, results[1])
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        def call(out: Any, *arguments: Any) -> Any:
+            results = getattr(self._functions, name)(out, *arguments)
+            if not isinstance(results, tuple):
+                return self._finish(out, results)
+            first, second = split_out(out)
+            return self._finish(first, results[0]), self._finish(second, results[1])
+
+        return call

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from nan8 import _operations
 from nan8._adopt import adopt
-from nan8._library import Library, split_out
+from nan8._library import Library
 from nan8._types import (
     LITERALS,
     Array,
@@ -14,8 +13,7 @@ from nan8._types import (
     Overflow,
     ScaleRule,
     name_of,
-    read_block,
-    read_number,
+    split_out,
 )
 
 _FNUZ_OF = {"float8_e4m3fn": "float8_e4m3fnuz", "float8_e5m2": "float8_e5m2fnuz"}
@@ -57,39 +55,25 @@ def quantize(
         divide: Computes x / scale, in place of x * (1 / scale).
         out: An array for `q`, or a pair for both results.
     """
-    block, bound = read_block(block), read_number("bound", bound)
     if scale is not None:
         q, same_scale = split_out(out)
         if same_scale is not None and same_scale is not scale:
             raise ValueError("with a given scale, out is only for q")
         library, x, adopted = _adopt_with_scale(x, scale, q)
-        q = library.run(
-            _operations.quantize_static,
-            "quantize_static",
-            q,
-            x,
-            adopted,
-            library.dtype(dtype),
-            block,
-            bound,
-            bool(divide),
-            overflow,
-        )
+        q = library.functions.quantize_static(q, x, adopted, dtype, block, bound, divide, overflow)
         return q, adopted if isinstance(scale, LITERALS) else scale
     library, x, _ = adopt(x, None, out)
-    results: tuple[Array, Array] = library.run(
-        _operations.quantize,
-        "quantize",
+    results: tuple[Array, Array] = library.functions.quantize(
         out,
         x,
-        library.dtype(dtype),
+        dtype,
         block,
-        library.dtype(scale_dtype),
+        scale_dtype,
         scale_rule,
         bound,
-        read_number("amax_limit", amax_limit),
-        read_number("min_scale", min_scale),
-        bool(divide),
+        amax_limit,
+        min_scale,
+        divide,
         overflow,
     )
     return results
@@ -100,9 +84,7 @@ def dequantize(
 ) -> Array:
     """`q * scale`, in float32 and then in `dtype`. A finite code saturates, and never gives Inf."""
     library, q, scale = _adopt_with_scale(q, scale, out)
-    return library.run(
-        _operations.dequantize, "dequantize", out, q, scale, library.dtype(dtype), read_block(block)
-    )
+    return library.functions.dequantize(out, q, scale, dtype, block)
 
 
 def to_fnuz(q: Array, scale: Array, *, out: Any = None) -> tuple[Array, Array]:
@@ -115,9 +97,8 @@ def to_fnuz(q: Array, scale: Array, *, out: Any = None) -> tuple[Array, Array]:
     name = name_of(q.dtype)
     if name not in _FNUZ_OF:
         raise TypeError(f"q is {name}, but should be one of: {', '.join(_FNUZ_OF)}")
-    dtype = library.dtype(_FNUZ_OF[name])
     codes, doubled = split_out(out)
-    if codes is not None and library.check_out(codes).dtype == q.dtype:
-        out = codes.view(dtype), doubled
-    results: tuple[Array, Array] = library.run(_operations.to_fnuz, "to_fnuz", out, q, scale, dtype)
+    if getattr(codes, "dtype", None) == q.dtype:
+        out = library.view(codes, _FNUZ_OF[name]), doubled
+    results: tuple[Array, Array] = library.functions.to_fnuz(out, q, scale, _FNUZ_OF[name])
     return results

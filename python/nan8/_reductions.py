@@ -2,29 +2,8 @@
 
 from typing import Any
 
-from nan8 import _operations
 from nan8._adopt import adopt
-from nan8._library import Library
-from nan8._types import Array, DType, Number, ReductionNan, read_axis, read_number
-
-
-def _search(
-    name: str,
-    x: Any,
-    axis: Any,
-    nan: str,
-    keepdims: bool,
-    return_values: bool,
-    index_dtype: DType,
-    out: Any,
-) -> Any:
-    library, x, _ = adopt(x, None, out)
-    if axis is not None:
-        axis = read_axis(axis, x.ndim)
-    operation: Any = _operations.search
-    if return_values:
-        operation, name = _operations.search_with_values, name + "_with_values"
-    return library.run(operation, name, out, x, axis, nan, keepdims, library.dtype(index_dtype))
+from nan8._types import Array, DType, Number, ReductionNan
 
 
 def argmax(
@@ -42,7 +21,9 @@ def argmax(
     The first of equal values wins, and -0 equals +0. "propagate" picks the first NaN, and "ignore"
     picks one only if there is nothing else.
     """
-    return _search("argmax", x, axis, nan, keepdims, return_values, index_dtype, out)
+    library, x, _ = adopt(x, None, out)
+    search = library.functions.argmax_with_values if return_values else library.functions.argmax
+    return search(out, x, axis, nan, keepdims, index_dtype)
 
 
 def argmin(
@@ -56,14 +37,9 @@ def argmin(
     out: Any = None,
 ) -> Any:
     """The index of the smallest element; see `argmax`."""
-    return _search("argmin", x, axis, nan, keepdims, return_values, index_dtype, out)
-
-
-def _fold(name: str, x: Any, axis: Any, nan: str, keepdims: bool, out: Array) -> Array:
     library, x, _ = adopt(x, None, out)
-    if axis is not None:
-        axis = read_axis(axis, x.ndim)
-    return library.run(_operations.fold, name, out, x, axis, nan, keepdims)
+    search = library.functions.argmin_with_values if return_values else library.functions.argmin
+    return search(out, x, axis, nan, keepdims, index_dtype)
 
 
 def amax(
@@ -75,7 +51,8 @@ def amax(
     out: Array = None,
 ) -> Array:
     """`maximum`, folded over an axis or over the whole array."""
-    return _fold("amax", x, axis, nan, keepdims, out)
+    library, x, _ = adopt(x, None, out)
+    return library.functions.amax(out, x, axis, nan, keepdims)
 
 
 def amin(
@@ -87,40 +64,8 @@ def amin(
     out: Array = None,
 ) -> Array:
     """`minimum`, folded over an axis or over the whole array."""
-    return _fold("amin", x, axis, nan, keepdims, out)
-
-
-def _adopt_with_offsets(x: Any, offsets: Any, out: Any) -> tuple[Library, Array, Array]:
-    if offsets is None:
-        raise TypeError("offsets should be an array, not None")
-    return adopt(x, offsets, out)
-
-
-def _search_segments(
-    name: str,
-    x: Any,
-    offsets: Any,
-    nan: str,
-    absolute: bool,
-    empty: Any,
-    index_dtype: DType,
-    check: bool,
-    out: Any,
-) -> tuple[Array, Array]:
-    library, x, offsets = _adopt_with_offsets(x, offsets, out)
-    results: tuple[Array, Array] = library.run(
-        _operations.search_segments,
-        name,
-        out,
-        x,
-        offsets,
-        nan,
-        bool(absolute),
-        read_number("empty", empty),
-        library.dtype(index_dtype),
-        bool(check),
-    )
-    return results
+    library, x, _ = adopt(x, None, out)
+    return library.functions.amin(out, x, axis, nan, keepdims)
 
 
 def segment_argmax(
@@ -143,9 +88,11 @@ def segment_argmax(
         check: On a GPU, waits to learn whether the offsets were bad, unless a graph is being
             captured. The outputs are unspecified if they were. The CPU always checks first.
     """
-    return _search_segments(
-        "segment_argmax", x, offsets, nan, absolute, empty, index_dtype, check, out
+    library, x, offsets = adopt(x, offsets, out)
+    results: tuple[Array, Array] = library.functions.segment_argmax(
+        out, x, offsets, nan, absolute, empty, index_dtype, check
     )
+    return results
 
 
 def segment_argmin(
@@ -160,25 +107,11 @@ def segment_argmin(
     out: Any = None,
 ) -> tuple[Array, Array]:
     """`(values, indices)` of each segment's smallest element; see `segment_argmax`."""
-    return _search_segments(
-        "segment_argmin", x, offsets, nan, absolute, empty, index_dtype, check, out
+    library, x, offsets = adopt(x, offsets, out)
+    results: tuple[Array, Array] = library.functions.segment_argmin(
+        out, x, offsets, nan, absolute, empty, index_dtype, check
     )
-
-
-def _fold_segments(
-    name: str, x: Any, offsets: Any, nan: str, empty: Any, check: bool, out: Array
-) -> Array:
-    library, x, offsets = _adopt_with_offsets(x, offsets, out)
-    return library.run(
-        _operations.fold_segments,
-        name,
-        out,
-        x,
-        offsets,
-        nan,
-        read_number("empty", empty),
-        bool(check),
-    )
+    return results
 
 
 def segment_max(
@@ -191,7 +124,8 @@ def segment_max(
     out: Array = None,
 ) -> Array:
     """`maximum`, folded over each segment; see `segment_argmax`."""
-    return _fold_segments("segment_max", x, offsets, nan, empty, check, out)
+    library, x, offsets = adopt(x, offsets, out)
+    return library.functions.segment_max(out, x, offsets, nan, empty, check)
 
 
 def segment_min(
@@ -204,4 +138,5 @@ def segment_min(
     out: Array = None,
 ) -> Array:
     """`minimum`, folded over each segment; see `segment_argmax`."""
-    return _fold_segments("segment_min", x, offsets, nan, empty, check, out)
+    library, x, offsets = adopt(x, offsets, out)
+    return library.functions.segment_min(out, x, offsets, nan, empty, check)

@@ -1,45 +1,62 @@
 """PyTorch's tensors. Plain ones go straight to a compiled module, the rest to the dispatcher."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, is_grad_enabled, strided
+from torch._C import (
+    _are_functorch_transforms_active,
+    _increment_version,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
 from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 
 from nan8 import _numpy, _torch_operators
-from nan8._library import Library, Operation, prefer_out, split_out
-from nan8._torch_library import Tensors, library_for
-from nan8._types import LITERALS, name_of
+from nan8._library import Finishing, Library
+from nan8._torch_library import ON_CPU, Tensors, on_gpu, read_dtype
+from nan8._types import LITERALS, name_of, split_out
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-_is_compiling = torch.compiler.is_compiling
-_dispatch_modes = torch._C._len_torch_dispatch_stack
-_are_transforms_active = torch._C._are_functorch_transforms_active
-_is_tracing = torch._C._is_tracing
 
 
-class Dispatched(Tensors):
-    def run(self, operation: Operation, name: str, out: Any, *arguments: Any) -> Any:
-        for argument in arguments:
-            if isinstance(argument, Tensor):
-                _check_servable(argument)
-        return prefer_out(_torch_operators.call(name, *arguments), out, self._copy_to)
+class _Dispatcher:
+    """Stands in for `Functions`, but leaves `out` to `_copy_to`."""
 
-    def _copy_to(self, out: Any, result: Tensor) -> Any:
-        if out is None:
-            return result
-        out = self.output(out, result, None, result.dtype)
-        if out.device != result.device:
-            raise ValueError(f"out is on {out.device}, but the result is on {result.device}")
-        return out.copy_(result)
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return lambda _, *arguments: _torch_operators.call(name, *arguments)
 
 
-_DISPATCHED = Dispatched(None)
+def _copy_to(out: Any, result: Tensor) -> Any:
+    if out is None:
+        return result
+    if not isinstance(out, Tensor):
+        raise TypeError(f"out should be a tensor like the input, not {type(out).__name__}")
+    if out.dtype != result.dtype:
+        raise TypeError(f"out is {name_of(out.dtype)}, but the result is {name_of(result.dtype)}")
+    if out.shape != result.shape or out.device != result.device:
+        raise ValueError(
+            f"out has shape {tuple(out.shape)} on {out.device}, "
+            f"but the result has {tuple(result.shape)} on {result.device}"
+        )
+    return out.copy_(result)
+
+
+def _count_write(out: Any, result: Tensor) -> Tensor:
+    if out is not None:
+        _increment_version((out,))
+    return result
+
+
+_DISPATCHED = Tensors(Finishing(_Dispatcher(), _copy_to))
+_WRITING_ON_CPU = Tensors(Finishing(ON_CPU.functions, _count_write))
 
 
 def _check_servable(x: Tensor) -> None:
-    if x.layout != torch.strided or x.is_nested:
+    if x.layout != strided or x.is_nested:
         raise TypeError("a sparse or nested tensor can't be served; make it dense first")
     if isinstance(x, torch.masked.MaskedTensor):
         raise TypeError("a masked tensor can't be served; fill it first")
@@ -50,30 +67,20 @@ def _check_servable(x: Tensor) -> None:
 def _is_plain(x: Any) -> bool:
     return (
         type(x) in _PLAIN_TYPES
-        and not (x.requires_grad and torch.is_grad_enabled())
-        and x.layout is torch.strided
-        and not (x.is_neg() or x.is_nested or x.is_meta)
-    )
-
-
-def _is_observed() -> bool:
-    return bool(
-        _is_compiling()
-        or _dispatch_modes()
-        or _are_transforms_active()
-        or _is_tracing()
-        or forward_ad._current_level >= 0
+        and not (x.requires_grad and is_grad_enabled())
+        and x.layout is strided
+        and not (x.is_neg() or x.is_nested)
     )
 
 
 def _as_tensor(value: Any, like: Tensor, literal: str | None) -> Tensor:
     if isinstance(value, LITERALS):
-        dtype = None if literal is None else _DISPATCHED.dtype(literal)
+        dtype = None if literal is None else read_dtype(literal)
         return torch.as_tensor(value, dtype=dtype, device=like.device)
     array = _numpy.as_array(value)
     # PyTorch takes neither ml_dtypes, nor negative strides, nor read-only memory.
-    raw = torch.from_numpy(np.array(array, order="C").view(f"i{array.itemsize}"))
-    tensor = raw.view(_DISPATCHED.dtype(name_of(array.dtype)))
+    array = np.array(array, array.dtype.newbyteorder("="), order="C")
+    tensor = torch.from_numpy(array.view(f"i{array.itemsize}")).view(read_dtype(array.dtype))
     return tensor.to(like.device) if array.ndim == 0 else tensor
 
 
@@ -85,11 +92,24 @@ def adopt(
             x = _as_tensor(x, other, None)
         elif not isinstance(other, Tensor):
             other = _as_tensor(other, x, literal)
-    if (
-        _is_observed()
-        or not _is_plain(x)
-        or not (other is None or _is_plain(other))
-        or not (out is None or all(part is None or _is_plain(part) for part in split_out(out)))
-    ):
-        return _DISPATCHED, x, other
-    return library_for(x), x, other
+
+    is_observed = (
+        is_compiling()
+        or _len_torch_dispatch_stack()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
+        or forward_ad._current_level >= 0
+    )
+    if not is_observed and _is_plain(x) and (other is None or _is_plain(other)):
+        if out is None and x.is_cpu:
+            return ON_CPU, x, other
+        if _is_plain(out) or all(part is None or _is_plain(part) for part in split_out(out)):
+            if x.is_cpu:
+                return _WRITING_ON_CPU, x, other
+            if not x.is_meta:
+                return Tensors(Finishing(on_gpu().functions, _count_write)), x, other
+
+    _check_servable(x)
+    if other is not None:
+        _check_servable(other)
+    return _DISPATCHED, x, other

@@ -1,4 +1,4 @@
-"""Allocates PyTorch's tensors, and hands plain ones to a compiled module."""
+"""Allocates and promotes PyTorch's tensors."""
 
 from typing import Any
 
@@ -6,36 +6,34 @@ import torch
 from torch import Tensor
 
 from nan8 import _backends
-from nan8._library import Library, Operation, split_out
-from nan8._types import DTYPES, DType, Shape, supported_name_of
+from nan8._library import Library
+from nan8._types import DTYPES, DType, Shape, number_of
 
 if not hasattr(Tensor, "__dlpack_c_exchange_api__"):
     raise RuntimeError(f"nan8 needs PyTorch 2.10 or newer, and found {torch.__version__}")
 
-_DTYPES = {name: getattr(torch, name) for name in DTYPES}
+_BY_NUMBER: tuple[Any, ...] = (None, *(getattr(torch, name) for name in DTYPES))
+_empty_strided_cpu = torch._C._dynamo.guards._empty_strided_cpu
+
+
+def read_dtype(given: DType) -> Any:
+    return _BY_NUMBER[number_of(given)]
+
+
+def _empty(like: Tensor, number: int, shape: Shape | None = None, strides: Shape = ()) -> Tensor:
+    if shape is None:
+        return torch.empty_like(like, dtype=_BY_NUMBER[number])
+    return like.new_empty(shape, dtype=_BY_NUMBER[number])
+
+
+def _empty_on_cpu(like: Tensor, number: int, shape: Any = None, strides: Any = ()) -> Any:
+    """Allocates as Inductor's code does, in a quarter of the time of `torch.empty`."""
+    if shape is None:
+        return _empty(like, number)
+    return _empty_strided_cpu(shape, strides, _BY_NUMBER[number])
 
 
 class Tensors(Library):
-    def __init__(self, core: Any) -> None:
-        self.core = core
-
-    def dtype(self, given: DType) -> DType:
-        if isinstance(given, torch.dtype):
-            return given
-        return _DTYPES[
-            given if type(given) is str and given in _DTYPES else supported_name_of(given)
-        ]
-
-    def empty(self, like: Tensor, shape: Shape | None, dtype: DType) -> Tensor:
-        if shape is None:
-            return torch.empty_like(like, dtype=dtype)
-        return like.new_empty(shape, dtype=dtype)
-
-    def check_out(self, out: Any) -> Tensor:
-        if not isinstance(out, Tensor):
-            raise TypeError(f"out should be a tensor like the input, not {type(out).__name__}")
-        return out
-
     def is_integer(self, x: Tensor) -> bool:
         return not (x.is_floating_point() or x.is_complex())
 
@@ -54,17 +52,12 @@ class Tensors(Library):
     def convert(self, x: Tensor, dtype: DType) -> Tensor:
         return x.to(dtype)
 
-    def run(self, operation: Operation, name: str, out: Any, *arguments: Any) -> Any:
-        results = operation(self, name, out, *arguments)
-        if out is not None:
-            torch.autograd.graph.increment_version(
-                [part for part in split_out(out) if part is not None]
-            )
-        return results
+    def view(self, x: Tensor, name: str) -> Tensor:
+        return x.view(read_dtype(name))
 
 
-_ON_CPU = Tensors(_backends.cpu)
+ON_CPU = Tensors(_backends.cpu.Functions(_empty_on_cpu))
 
 
-def library_for(x: Tensor) -> Tensors:
-    return _ON_CPU if x.is_cpu else Tensors(_backends.gpu())
+def on_gpu() -> Tensors:
+    return Tensors(_backends.gpu().Functions(_empty))

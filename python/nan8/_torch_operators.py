@@ -1,82 +1,95 @@
 """Registers `torch.ops.nan8`, with fake kernels and gradients."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from nan8 import _operations, _torch_gradients
-from nan8._library import Operation
-from nan8._torch_library import Tensors, library_for
+from nan8 import _torch_fakes as fakes
+from nan8 import _torch_gradients as gradients
+from nan8._torch_library import ON_CPU, on_gpu, read_dtype
+from nan8._types import read_axis, read_block, read_number
 
 _SEARCH = "(Tensor x, int? axis, str nan, bool keepdims, ScalarType index_dtype)"
-_QUANTIZE = "Scalar? bound, Scalar? amax_limit, Scalar? min_scale, bool divide, str overflow"
 _PAIR = "(Tensor, Tensor)"
 
 # fmt: off
-_OPERATORS = (
-    ("cast", _operations.cast, _torch_gradients.cast,
-     "(Tensor x, ScalarType dtype, str overflow) -> Tensor"),
-    ("quantize", _operations.quantize, _torch_gradients.refuse,
+_OPERATORS: tuple[tuple[str, Callable[..., Any], gradients.Gradient, str], ...] = (
+    ("cast", fakes.cast, gradients.cast, "(Tensor x, ScalarType dtype, str overflow) -> Tensor"),
+    ("quantize", fakes.quantize, gradients.refuse,
      "(Tensor x, ScalarType dtype, int[]? block, ScalarType scale_dtype, str? scale_rule, "
-     f"{_QUANTIZE}) -> {_PAIR}"),
-    ("quantize_static", _operations.quantize_static, _torch_gradients.refuse,
+     "Scalar? bound, Scalar? amax_limit, Scalar? min_scale, bool divide, str overflow) "
+     f"-> {_PAIR}"),
+    ("quantize_static", fakes.apply_scales, gradients.refuse,
      "(Tensor x, Tensor scale, ScalarType dtype, int[]? block, Scalar? bound, bool divide, "
      "str overflow) -> Tensor"),
-    ("dequantize", _operations.dequantize, _torch_gradients.refuse,
+    ("dequantize", fakes.apply_scales, gradients.refuse,
      "(Tensor q, Tensor scale, ScalarType dtype, int[]? block) -> Tensor"),
-    ("to_fnuz", _operations.to_fnuz, _torch_gradients.refuse,
+    ("to_fnuz", fakes.to_fnuz, gradients.refuse,
      f"(Tensor q, Tensor scale, ScalarType dtype) -> {_PAIR}"),
-    ("maximum minimum", _operations.pick, _torch_gradients.pick,
-     "(Tensor a, Tensor b, str nan) -> Tensor"),
-    ("maximum_scalar minimum_scalar", _operations.pick_scalar, _torch_gradients.where_unchanged,
+    ("maximum minimum", fakes.pick, gradients.pick, "(Tensor a, Tensor b, str nan) -> Tensor"),
+    ("maximum_scalar minimum_scalar", fakes.alike, gradients.where_unchanged,
      "(Tensor a, Scalar b, str nan) -> Tensor"),
-    ("clamp", _operations.clamp, _torch_gradients.where_unchanged,
+    ("clamp", fakes.alike, gradients.where_unchanged,
      "(Tensor x, Scalar? lo, Scalar? hi, str nan) -> Tensor"),
-    ("isnan isinf isfinite", _operations.classify, _torch_gradients.refuse,
-     "(Tensor x) -> Tensor"),
-    ("scan_nonfinite", _operations.scan_nonfinite, _torch_gradients.refuse,
-     "(Tensor x) -> Tensor"),
-    ("argmax argmin", _operations.search, _torch_gradients.refuse,
-     f"{_SEARCH} -> Tensor"),
-    ("argmax_with_values argmin_with_values", _operations.search_with_values,
-     _torch_gradients.search, f"{_SEARCH} -> {_PAIR}"),
-    ("amax amin", _operations.fold, _torch_gradients.fold,
+    ("isnan isinf isfinite", fakes.classify, gradients.refuse, "(Tensor x) -> Tensor"),
+    ("scan_nonfinite", fakes.scan_nonfinite, gradients.refuse, "(Tensor x) -> Tensor"),
+    ("argmax argmin", fakes.search, gradients.refuse, f"{_SEARCH} -> Tensor"),
+    ("argmax_with_values argmin_with_values", fakes.search_with_values, gradients.search,
+     f"{_SEARCH} -> {_PAIR}"),
+    ("amax amin", fakes.fold, gradients.fold,
      "(Tensor x, int? axis, str nan, bool keepdims) -> Tensor"),
-    ("segment_argmax segment_argmin", _operations.search_segments, _torch_gradients.search_segments,
+    ("segment_argmax segment_argmin", fakes.search_segments, gradients.search_segments,
      "(Tensor x, Tensor offsets, str nan, bool absolute, Scalar? empty, ScalarType index_dtype, "
      f"bool check) -> {_PAIR}"),
-    ("segment_max segment_min", _operations.fold_segments, _torch_gradients.fold_segments,
+    ("segment_max segment_min", fakes.fold_segments, gradients.fold_segments,
      "(Tensor x, Tensor offsets, str nan, Scalar? empty, bool check) -> Tensor"),
 )
 # fmt: on
 
-
-class _NoKernels:
-    def __getattr__(self, name: str) -> Any:
-        return lambda *_: None
-
-
-_SHAPES_ALONE = Tensors(_NoKernels())
+PARAMETERS = {
+    name: tuple(re.findall(r"(\w\S*) (\w+)[,)]", schema.partition("->")[0]))
+    for names, _, _, schema in _OPERATORS
+    for name in names.split()
+}
 
 
-def _register(
-    name: str, operation: Operation, gradient: _torch_gradients.Gradient, schema: str
-) -> None:
-    def run(*arguments: Any) -> Any:
-        return operation(library_for(arguments[0]), name, None, *arguments)
+def _kernel(name: str) -> Callable[..., Any]:
+    def run(x: torch.Tensor, *arguments: Any) -> Any:
+        return getattr((ON_CPU if x.is_cpu else on_gpu()).functions, name)(None, x, *arguments)
 
-    def fake(*arguments: Any) -> Any:
-        return operation(_SHAPES_ALONE, name, None, *arguments)
-
-    operator = torch.library.custom_op(f"nan8::{name}", run, mutates_args=(), schema=schema)
-    operator.register_fake(fake)
-    _torch_gradients.register(operator, name, gradient)
+    return run
 
 
-for _names, _operation, _gradient, _schema in _OPERATORS:
-    for _name in _names.split():
-        _register(_name, _operation, _gradient, _schema)
+def _register() -> None:
+    for names, fake, gradient, schema in _OPERATORS:
+        for name in names.split():
+            operator = torch.library.custom_op(
+                f"nan8::{name}", _kernel(name), mutates_args=(), schema=schema
+            )
+            operator.register_fake(fake)
+            gradients.register(operator, name, gradient)
+
+
+_register()
+
+
+def _read(kind: str, name: str, value: Any, x: torch.Tensor) -> Any:
+    if kind == "ScalarType":
+        return read_dtype(value)
+    if kind == "Scalar?":
+        return read_number(name, value)
+    if name == "axis" and value is not None:
+        return read_axis(value, x.ndim)
+    if name == "block":
+        return read_block(value)
+    return bool(value) if kind == "bool" else value
 
 
 def call(name: str, *arguments: Any) -> Any:
-    return getattr(torch.ops.nan8, name).default(*arguments)
+    """Takes the arguments in any spelling that the package's functions do."""
+    pairs = zip(PARAMETERS[name], arguments, strict=True)
+    return getattr(torch.ops.nan8, name).default(
+        *[_read(*parameter, value, arguments[0]) for parameter, value in pairs]
+    )

@@ -18,11 +18,11 @@ Nan: TypeAlias = ReductionNan | Literal["assume_none"]
 
 NUMBERS = (int, float, bool)
 LITERALS = (*NUMBERS, list, tuple)
-DTYPES = (
+DTYPES = (  # in the order of nan8_dtype, from 1
     *("float64", "float32", "float16", "bfloat16"),
-    *(f"float8_{name}" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu")),
+    *(f"float8_{name}" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")),
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
-    "bool",
+    *("bool", "float8_e8m0fnu"),
 )
 
 
@@ -33,11 +33,12 @@ def name_of(dtype: DType) -> str:
     return dtype.name if isinstance(dtype, np.dtype) else str(dtype).rpartition(".")[2]
 
 
-def supported_name_of(dtype: DType) -> str:
+def number_of(dtype: DType) -> int:
+    """Its nan8_dtype."""
     name = name_of(dtype)
     if name not in DTYPES:
         raise TypeError(f"dtype is {dtype!r}, but should be one of: {', '.join(DTYPES)}")
-    return name
+    return DTYPES.index(name) + 1
 
 
 def read_number(name: str, value: Any) -> Any:
@@ -57,6 +58,15 @@ def read_axis(axis: Any, rank: int) -> int:
     if not -rank <= position < rank:
         raise ValueError(f"axis is {axis}, but x has {rank} axes")
     return position % rank
+
+
+def split_out(out: Any) -> tuple[Any, Any]:
+    """`out` for two results: a pair, or the first alone. None stands for a new array."""
+    if not isinstance(out, (tuple, list)):
+        return out, None
+    if len(out) != 2:
+        raise ValueError(f"out has {len(out)} parts, but there are two results")
+    return out[0], out[1]
 
 
 def read_block(block: Any) -> Block:

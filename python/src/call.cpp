@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "nan8/rules/format.hpp"
+
 namespace nan8::python {
 namespace {
 
@@ -21,6 +23,8 @@ std::string name_of(Device device) {
   }
 }
 
+const char* name_of(nan8_dtype dtype) { return rules::format_of(DType(dtype)).name; }
+
 /// As `__dlpack__` spells a stream.
 nb::object stream_number(void* stream) {
   if (!is_gpu_module) return nb::none();
@@ -30,7 +34,7 @@ nb::object stream_number(void* stream) {
 
 }  // namespace
 
-Call::Call(const char* name, nb::handle x) : first_name_(name), first_(x) {
+Call::Call(nb::handle empty, const char* name, nb::handle x) : empty_(empty), first_name_(name) {
   context_.size = sizeof(context_);
   context_.backend = is_gpu_module ? NAN8_BACKEND_GPU : NAN8_BACKEND_CPU;
   context_.threads = thread_limit.load(std::memory_order_relaxed);
@@ -68,6 +72,7 @@ void Call::meet_device(const char* name, Device device) {
 
 const nan8_tensor* Call::add(const char* name, nb::handle array, bool is_output) {
   Operand& operand = operands_[count_++];
+  operand.array = nb::borrow(array);
   if (is_numpy(array)) {
     meet_device(name, {});
     operand.tensor = operand.numpy.emplace(name, array, is_output).tensor();
@@ -77,19 +82,21 @@ const nan8_tensor* Call::add(const char* name, nb::handle array, bool is_output)
   if (const ExchangeApi* api = ExchangeApi::of(array)) {
     if (api->lend(array.ptr(), &tensor) != 0) throw nb::python_error();
     meet_device(name, {tensor.device.device_type, tensor.device.device_id});
-    operand.owner = nb::borrow(array);
   } else {
+    if (!nb::hasattr(array, "__dlpack__"))
+      refuse(PyExc_TypeError, "%s should be an array, not %S", name, array.type().ptr());
     const auto [type, number] =
         nb::cast<std::pair<int32_t, int32_t>>(array.attr("__dlpack_device__")());
     meet_device(name, {type, number});
     const Export exported(array, stream_number(context_.stream));
     if (is_output && exported.is_read_only) throw nb::value_error("out is read-only");
     tensor = *exported.tensor;
-    operand.owner = exported.capsule;
+    operand.capsule = exported.capsule;
   }
   operand.tensor = view_of(name, array, tensor);
   // As the tensors of a mapped safetensors file can be.
-  const bool is_unaligned = (reinterpret_cast<uintptr_t>(operand.tensor.data) & (tensor.dtype.bits / 8 - 1)) != 0;
+  const bool is_unaligned =
+      (reinterpret_cast<uintptr_t>(operand.tensor.data) & (tensor.dtype.bits / 8 - 1)) != 0;
   if (is_unaligned && !is_gpu_module) {
     const nb::object shared = share_with_numpy(operand.tensor, array, is_output);
     operand.tensor = operand.numpy.emplace(name, shared, is_output).tensor();
@@ -97,13 +104,46 @@ const nan8_tensor* Call::add(const char* name, nb::handle array, bool is_output)
   return &operand.tensor;
 }
 
-void Call::reserve_workspace(nb::handle allocate, int64_t segments) {
+nb::object Call::allocate(nb::handle like, const Shape* shape, nan8_dtype dtype) const {
+  if (empty_.is_none()) return numpy_empty(like, shape, dtype);
+  if (shape == nullptr) return empty_(like, dtype);
+  return empty_(like, dtype, shape->tuple(), shape->row_major_strides().tuple());
+}
+
+const nan8_tensor* Call::add_result(nb::handle out, nb::handle like, const Shape& shape,
+                                    bool has_its_order, nan8_dtype dtype) {
+  results_[result_count_++] = {&operands_[count_], out.is_none()};
+  const nan8_tensor* result =
+      add("out",
+          out.is_none() ? allocate(like, has_its_order ? nullptr : &shape, dtype) : nb::borrow(out),
+          true);
+  if (result->dtype != dtype)
+    refuse(PyExc_TypeError, "out is %s, but the result is %s", name_of(result->dtype),
+           name_of(dtype));
+  if (Shape(*result) != shape) {
+    refuse(PyExc_ValueError, "out has shape %S, but the result has %S",
+           Shape(*result).tuple().ptr(), shape.tuple().ptr());
+  }
+  return result;
+}
+
+const nan8_tensor* Call::output(nb::handle out, const Shape& shape, nan8_dtype dtype) {
+  return add_result(out, operands_[0].array, shape, false, dtype);
+}
+
+const nan8_tensor* Call::output_like(const nan8_tensor* like, nb::handle out, nan8_dtype dtype) {
+  return add_result(out, operands_[like == x() ? 0 : 1].array, Shape(*like), !is_row_major(*like),
+                    dtype);
+}
+
+void Call::reserve_workspace(int64_t segments) {
   if (!is_gpu_module) return;
   check(nan8_workspace_size(&context_, x(), segments, &context_.workspace_size));
   context_.workspace_size += -context_.workspace_size % sizeof(*bad_offsets_);
+  Shape bytes;
+  bytes.push(int64_t(context_.workspace_size + sizeof(*bad_offsets_)));
   context_.workspace =
-      add("the workspace", allocate(first_, context_.workspace_size + sizeof(*bad_offsets_)), true)
-          ->data;
+      add("the workspace", allocate(operands_[0].array, &bytes, NAN8_UINT8), true)->data;
 }
 
 int32_t* Call::watch_offsets() {
@@ -137,10 +177,14 @@ void Call::finish_on_device() const {
   }
 }
 
-void Call::check(nan8_status status) {
-  if (status == NAN8_BAD_VALUE) throw nb::value_error(nan8_last_error());
-  if (status == NAN8_BAD_TYPE) throw nb::type_error(nan8_last_error());
-  if (status != NAN8_OK) throw std::runtime_error(nan8_last_error());
+nb::object Call::results() const {
+  const auto finish = [&](Result result) {
+    if (result.operand->numpy) result.operand->numpy->commit();
+    return result.is_new && empty_.is_none() ? scalar_if_0d(result.operand->array)
+                                             : result.operand->array;
+  };
+  if (result_count_ == 1) return finish(results_[0]);
+  return nb::make_tuple(finish(results_[0]), finish(results_[1]));
 }
 
 }  // namespace nan8::python

@@ -1,5 +1,7 @@
 #include "python/src/dlpack.hpp"
 
+#include "python/src/errors.hpp"
+
 namespace nan8::python {
 namespace {
 
@@ -27,10 +29,11 @@ nb::object request_capsule(nb::handle array, nb::handle stream) {
 }  // namespace
 
 nan8_tensor view_of(const char* name, nb::handle array, const DLTensor& tensor) {
+  check_rank(name, tensor.ndim);
   const nan8_tensor view = nan8_from_dlpack(&tensor);
   if (view.dtype != 0) return view;
-  PyErr_Format(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name, nb::getattr(array, "dtype", array.type()).ptr());
-  throw nb::python_error();
+  refuse(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name,
+         nb::getattr(array, "dtype", array.type()).ptr());
 }
 
 // The capsule stays unconsumed, so its own destructor frees the tensor.

@@ -21,7 +21,7 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
-/// Refuses a type that nan8 lacks.
+/// Refuses a type or a rank that nan8 lacks.
 nan8_tensor view_of(const char* name, nb::handle array, const DLTensor& tensor);
 
 /// Has `array` export itself, with its pending work ordered before `stream`. The tensor lives as

@@ -30,8 +30,7 @@ nan8_dtype dtype_of_array(const char* name, PyArrayObject* array) {
   for (nan8_dtype dtype = 1; dtype <= last_dtype; ++dtype) {
     if (descriptors[dtype]->type_num == number) return dtype;
   }
-  PyErr_Format(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name, PyArray_DESCR(array));
-  throw nb::python_error();
+  refuse(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name, PyArray_DESCR(array));
 }
 
 }  // namespace
@@ -52,11 +51,7 @@ NumpyView::NumpyView(const char* name, nb::handle array, bool is_output)
   PyArrayObject* source = as_array(array);
   const nan8_dtype dtype = dtype_of_array(name, source);
   const int rank = PyArray_NDIM(source);
-  if (rank > NAN8_MAX_RANK) {
-    PyErr_Format(PyExc_ValueError, "%s has rank %d, but the limit is %d", name, rank,
-                 NAN8_MAX_RANK);
-    throw nb::python_error();
-  }
+  check_rank(name, rank);
   if (is_output && PyArray_FailUnlessWriteable(source, name) < 0) throw nb::python_error();
 
   const npy_intp size = PyArray_ITEMSIZE(source);
@@ -79,6 +74,17 @@ void NumpyView::commit() const {
   if (PyArray_ResolveWritebackIfCopy(as_array(array_)) < 0) throw nb::python_error();
 }
 
+nb::object numpy_empty(nb::handle like, const Shape* shape, nan8_dtype dtype) {
+  Py_INCREF(descriptors[dtype]);
+  return checked(shape == nullptr
+                     ? PyArray_NewLikeArray(as_array(like), NPY_KEEPORDER, descriptors[dtype], 0)
+                     : PyArray_Empty(shape->rank, shape->extents.data(), descriptors[dtype], 0));
+}
+
+nb::object scalar_if_0d(nb::handle array) {
+  return checked(PyArray_Return(as_array(array.inc_ref())));
+}
+
 nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_writable) {
   PyArray_Descr* descriptor = descriptors[view.dtype];
   std::vector<npy_intp> strides;
@@ -86,15 +92,17 @@ nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_w
     strides.push_back(view.strides[i] * PyDataType_ELSIZE(descriptor));
   }
   Py_INCREF(descriptor);
-  nb::object shared = checked(PyArray_NewFromDescr(&PyArray_Type, descriptor, view.rank, view.shape, strides.empty() ? nullptr : strides.data(),
-                                                   view.data, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  nb::object shared = checked(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor, view.rank, view.shape, strides.empty() ? nullptr : strides.data(),
+      view.data, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   if (PyArray_SetBaseObject(as_array(shared), owner.inc_ref().ptr()) < 0) throw nb::python_error();
   return shared;
 }
 
 nb::object to_numpy(nb::handle array) {
   const Export exported(array, nb::none());
-  return share_with_numpy(view_of("an operand", array, *exported.tensor), exported.capsule, !exported.is_read_only);
+  return share_with_numpy(view_of("an operand", array, *exported.tensor), exported.capsule,
+                          !exported.is_read_only);
 }
 
 }  // namespace nan8::python

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "python/src/dlpack.hpp"
+#include "python/src/shapes.hpp"
 
 namespace nan8::python {
 
@@ -28,6 +29,11 @@ class NumpyView {
   std::array<int64_t, NAN8_MAX_RANK> strides_;
   nan8_tensor tensor_;
 };
+
+/// With no `shape`, it has that of `like`, and its order.
+nb::object numpy_empty(nb::handle like, const Shape* shape, nan8_dtype dtype);
+
+nb::object scalar_if_0d(nb::handle array);
 
 nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_writable);
 

@@ -140,7 +140,7 @@ X = np.float32([[1, 2], [3, 4]])
         (TypeError, "x is object", lambda: nan8.isnan(None)),
         (TypeError, "dtype is 'fp8'", lambda: nan8.cast(X, "fp8")),
         (TypeError, "float32.*float16", lambda: nan8.cast(X, "float16")),
-        (TypeError, "out should be an array", lambda: nan8.isnan(X, out=[])),
+        (TypeError, "out should be an array", lambda: nan8.isnan(X, out=0)),
         (TypeError, "lo should be a number", lambda: nan8.clamp(X, X, None)),
         (TypeError, "block is 128", lambda: nan8.quantize(X, "float8_e5m2", 128)),
         (TypeError, "q is float32", lambda: nan8.to_fnuz(X, 1.0)),

@@ -132,7 +132,7 @@ def test_every_operator_passes_opcheck(monkeypatch):
 
     with Recorder():
         everything(values(6, 8), values(8, seed=1))
-    assert len(calls) == sum(len(row[0].split()) for row in nan8._torch_operators._OPERATORS)
+    assert len(calls) == len(nan8._torch_operators.PARAMETERS)
     for operator, arguments in calls.items():
         has_gradient = (
             "quantize" not in operator.name()
