@@ -33,7 +33,7 @@ function(nan8_add_backend_test name program backend label)
   add_test(NAME ${name} COMMAND ${command} --gtest_filter=*/${backend}:-Slow*)
   set_tests_properties(${name} PROPERTIES
     LABELS ${label} ENVIRONMENT "${environment}" SKIP_RETURN_CODE ${skip_status})
-  if(NOT label STREQUAL "simulator")
+  if(NOT NAN8_SIMULATOR)
     add_test(NAME ${name}.slow COMMAND ${command} --gtest_filter=Slow*/${backend})
     set_tests_properties(${name}.slow PROPERTIES
       LABELS "${label};slow" ENVIRONMENT "${environment}" SKIP_RETURN_CODE ${skip_status})

@@ -91,5 +91,5 @@ def call(name: str, *arguments: Any) -> Any:
     """Takes the arguments in any spelling that the package's functions do."""
     pairs = zip(PARAMETERS[name], arguments, strict=True)
     return getattr(torch.ops.nan8, name).default(
-        *[_read(*parameter, value, arguments[0]) for parameter, value in pairs]
+        *[_read(kind, key, value, arguments[0]) for (kind, key), value in pairs]
     )

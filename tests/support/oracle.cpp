@@ -106,7 +106,10 @@ bool is_infinite(DType type, uint64_t code) { return std::isinf(value(type, code
 
 uint64_t code(DType type, Real value) {
   const Type& t = about(type);
-  if (!is_float(type)) return uint64_t(value < 0 ? value + 2 * Real(sign_of(t)) : value);
+  if (!is_float(type)) {
+    const Real wrapped = value < 0 ? value + 2 * Real(sign_of(t)) : value;
+    return wrapped >= 0 && wrapped < 0x1p64L ? uint64_t(wrapped) : 0;  // no call takes the others
+  }
   return with_sign(t, std::isnan(value) ? t.nan : search(t, std::fabs(value)), value);
 }
 
