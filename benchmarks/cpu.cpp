@@ -48,9 +48,7 @@ void measure(benchmark::State& state, const Problem& problem) {
 
   std::vector<Contender> contenders{timed(traffic, [&] { problem.call(context, addresses); })};
   for (const LimitLoop loop : limit_loops) {
-    // A result that fits in the cache should be left there.
-    const bool is_cached = traffic.output_bytes > 0 && traffic.bytes() < 8 << 20;
-    if (traffic.elements < 4096 || (loop.non_temporal && is_cached)) continue;
+    if (traffic.elements < 4096 || !suits(loop, traffic)) continue;
     contenders.push_back(timed(traffic, [&, loop] {
       run_limit_loop(loop, traffic, addresses, addresses.back(), threads);
     }));

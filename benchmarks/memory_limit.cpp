@@ -79,4 +79,14 @@ void nan8::benchmarks::run_limit_loop(LimitLoop loop, const Traffic& traffic,
   for (int i = 0; i < threads; ++i)
     HWY_DYNAMIC_DISPATCH(move_part)(loop, traffic, inputs, out, i * steps, steps);
 }
+
+/// For ctypes. Returns whether there is such a loop, and it suits the traffic.
+NAN8_API bool run_limit_loop(size_t loop, int64_t elements, int input_bytes, int output_bytes,
+                             void* a, void* b, void* out, int threads) {
+  using namespace nan8::benchmarks;
+  const Traffic traffic{elements, input_bytes, b != nullptr ? 2 : 1, output_bytes};
+  if (loop >= limit_loops.size() || !suits(limit_loops[loop], traffic)) return false;
+  run_limit_loop(limit_loops[loop], traffic, {a, b}, out, threads);
+  return true;
+}
 #endif

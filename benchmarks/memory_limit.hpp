@@ -20,4 +20,9 @@ inline const std::vector<LimitLoop> limit_loops{
 void run_limit_loop(LimitLoop loop, const Traffic& traffic, const Addresses& inputs, void* out,
                     int threads);
 
+/// Whether the loop is fair: a result that fits in the cache should be left there.
+inline bool suits(LimitLoop loop, const Traffic& traffic) {
+  return !loop.non_temporal || traffic.output_bytes == 0 || traffic.bytes() >= 8 << 20;
+}
+
 }  // namespace nan8::benchmarks

@@ -4,19 +4,25 @@ option(NAN8_REQUIRE_GPU "Fail the GPU tests, rather than skip them, where there 
 nan8_require(googletest)
 set(skip_status 77)
 
-add_library(nan8_suite OBJECT
-  support/array.cpp support/backend.cpp support/elementwise_checks.cpp support/oracle.cpp
-  support/reduction_checks.cpp support/samples.cpp support/scaling_checks.cpp
-  support/scaling_oracle.cpp support/suite.cpp
-  axis_test.cpp cases_test.cpp cast_test.cpp classify_test.cpp environment_test.cpp huge_test.cpp
-  layout_test.cpp min_max_test.cpp quantize_test.cpp segments_test.cpp supported_types_test.cpp)
+add_library(nan8_support STATIC
+  fuzz/arbitrary_call.cpp support/array.cpp support/backend.cpp support/elementwise_checks.cpp
+  support/oracle.cpp support/reduction_checks.cpp support/samples.cpp support/scaling_checks.cpp
+  support/scaling_oracle.cpp support/suite.cpp)
+nan8_set_options(nan8_support)
+target_link_libraries(nan8_support PUBLIC GTest::gtest GTest::gmock)
+
+add_library(nan8_suite OBJECT support/main.cpp
+  arbitrary_test.cpp axis_test.cpp cases_test.cpp cast_test.cpp classify_test.cpp
+  environment_test.cpp huge_test.cpp layout_test.cpp min_max_test.cpp quantize_test.cpp
+  segments_test.cpp supported_types_test.cpp)
 nan8_set_options(nan8_suite)
-target_link_libraries(nan8_suite PUBLIC GTest::gtest GTest::gmock)
+target_link_libraries(nan8_suite PUBLIC nan8_support)
 target_compile_definitions(nan8_suite PRIVATE NAN8_SKIP_STATUS=${skip_status})
 if(NAN8_GPU OR NAN8_SIMULATOR)
-  target_sources(nan8_suite PRIVATE support/gpu_backend.cpp streams_test.cpp)
-  target_compile_definitions(nan8_suite PRIVATE NAN8_HAS_GPU)
-  target_link_libraries(nan8_suite PUBLIC nan8_runtime)
+  target_sources(nan8_support PRIVATE support/gpu_backend.cpp)
+  target_sources(nan8_suite PRIVATE streams_test.cpp)
+  target_compile_definitions(nan8_support PUBLIC NAN8_HAS_GPU)
+  target_link_libraries(nan8_support PUBLIC nan8_runtime)
 endif()
 
 # Runs the suite on one back end of `program`.

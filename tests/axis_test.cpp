@@ -44,7 +44,7 @@ TEST_P(Axis, RandomShapesAndStrides) {
 
 TEST_P(Axis, ShortRowsOfEveryLength) {
   Random random(13);
-  for (int64_t length = 1; length <= 70; length += is_emulated() ? 17 : 1) {
+  for (int64_t length = 1; length <= (is_slow() ? 70 : 115); length += is_emulated() ? 17 : 1) {
     for (const DType type : one_type_per_width) {
       const Layout layout{{300, length}, {length + random.between(0, 1), 1}};
       ASSERT_TRUE(reduces(array(type, layout, random), -1, any_reduction(random))) << layout;

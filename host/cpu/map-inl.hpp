@@ -46,8 +46,11 @@ struct Row {
       }
     }
     const int64_t window = std::clamp<int64_t>(length - step, 0, at);
+    const Vec<Out> whole = source.apply(op, window);
+    const bool is_in_place = std::ranges::any_of(in, [&](const void* x) { return x == out; });
+    if (length >= step && !is_in_place) return store<Out>(whole, out + window);
     HWY_ALIGN Out result[step];
-    store<Out>(source.apply(op, window), result);
+    store<Out>(whole, result);
     std::memcpy(out + at, result + (at - window), count * sizeof(Out));
   }
 };

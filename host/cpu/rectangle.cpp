@@ -129,6 +129,19 @@ void transpose_out(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   }
 }
 
+/// Contiguous rows of `Bytes` or fewer take two moves that overlap, rather than a call.
+template <int64_t Bytes, class T>
+void copy_short_rows(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
+  constexpr int64_t half = Bytes / 2 / sizeof(T);
+  if constexpr (half > 1) {
+    if (columns <= half) return copy_short_rows<Bytes / 2>(to, from, rows, columns);
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    std::memcpy(to.at(row, 0), from.at(row, 0), Bytes / 2);
+    std::memcpy(to.at(row, 0) + columns - half, from.at(row, 0) + columns - half, Bytes / 2);
+  }
+}
+
 template <class T>
 void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   if (std::min(rows, columns) >= lanes<T>) {
@@ -138,6 +151,9 @@ void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
     if (to.row_stride == 1 && from.column_stride == 1) {
       return transpose_out(to.transposed(), from.transposed(), columns, rows);
     }
+  }
+  if (to.column_stride == 1 && from.column_stride == 1 && columns * sizeof(T) <= 128) {
+    return copy_short_rows<128>(to, from, rows, columns);
   }
   if (columns * sizeof(T) < 32 && rows > columns) {
     std::swap(rows, columns);

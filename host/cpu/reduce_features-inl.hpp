@@ -56,32 +56,21 @@ class FeatureReducer {
     const int64_t blocks_across = divide_up(extent, block);
     const int64_t first = block_index % blocks_across * block;
     origin_ = job.features.offsets(block_index / blocks_across * extent + first);
-    count_ = std::min(block, extent - first);
-    padded_count_ = divide_up(count_, width) * width;
-    rows_per_pass_ = std::clamp<int64_t>(tuning::stage_bytes / 4 / sizeof(Bits) / padded_count_,
-                                         tuning::rows_per_pass, std::numeric_limits<int8_t>::max());
+    set_count(std::min(block, extent - first));
+    const bool is_dense = job.features.axis[0].stride[ReduceJob::in_x] == 1 &&
+                          job.line.axis[0].stride[ReduceJob::in_x] == count_;
+    if (is_dense && count_ < 2 * width)
+      joined_rows_ = tuning::joined_row_bytes / sizeof(Bits) / count_;
   }
 
   void reduce(int64_t begin, int64_t end, Partial& partial) const {
-    partial.count = begin < end ? count_ : 0;
+    partial.count = 0;
     if (begin == end) return;
     const int64_t origin = origin_[ReduceJob::in_x] + job_.line.offsets(begin)[ReduceJob::in_x];
-    const int64_t stride = job_.line.axis[0].stride[ReduceJob::in_x];
-    // A lane can count only so many rows, so positions are settled after each lap.
-    constexpr int64_t lap = std::min<int64_t>(std::numeric_limits<Rank>::max(), 1 << 30);
-    HWY_ALIGN Rank step[block];
-    for (int64_t lap_start = 0; lap_start < end - begin; lap_start += lap) {
-      const int64_t lap_rows = std::min(lap, end - begin - lap_start);
-      for (int64_t row = 0; row < lap_rows; row += rows_per_pass_) {
-        const Pass pass{row, std::min(rows_per_pass_, lap_rows - row), lap_start + row == 0};
-        read_rows(origin + (lap_start + row) * stride, stride, pass, partial, step);
-      }
-      const int64_t count = padded_count_;
-      const int64_t base = begin + lap_start;
-      for (int64_t i = 0; i < count; ++i) {
-        if (lap_start == 0 || step[i] >= 0) partial.position[i] = base + step[i];
-      }
+    if (joined_rows_ > 1 && end - begin > joined_rows_ * tuning::fewest_joined_rows) {
+      return reduce_joined(origin, begin, end - begin, partial);
     }
+    reduce_rows(origin, job_.line.axis[0].stride[ReduceJob::in_x], begin, end - begin, partial);
   }
 
   void write(int64_t segment, const Partial& partial) const {
@@ -114,6 +103,56 @@ class FeatureReducer {
     int64_t rows;
     bool starts_segment;
   };
+
+  void set_count(int64_t count) {
+    count_ = count;
+    padded_count_ = round_up(count, width);
+    rows_per_pass_ = std::clamp<int64_t>(tuning::stage_bytes / 4 / sizeof(Bits) / padded_count_,
+                                         tuning::rows_per_pass, std::numeric_limits<int8_t>::max());
+  }
+
+  /// Reads several rows as one, so that a few features still fill the lanes.
+  HWY_NOINLINE void reduce_joined(int64_t origin, int64_t begin, int64_t rows,
+                                  Partial& partial) const {
+    FeatureReducer wide = *this;
+    wide.set_count(joined_rows_ * count_);
+    const int64_t joined = (rows - 1) / joined_rows_;
+    const int64_t done = joined * joined_rows_;
+    Partial leaders;
+    wide.reduce_rows(origin, wide.count_, 0, joined, leaders);
+    reduce_rows(origin + done * count_, count_, begin + done, rows - done, partial);
+    for (int64_t row = 0, from = 0; row < joined_rows_; ++row) {
+      for (int64_t i = 0; i < count_; ++i, ++from) {
+        const Candidate found{leaders.rank[from],
+                              begin + leaders.position[from] * joined_rows_ + row};
+        if (better({partial.rank[i], partial.position[i]}, found).position != found.position)
+          continue;
+        partial.rank[i] = leaders.rank[from];
+        partial.value[i] = leaders.value[from];
+        partial.position[i] = found.position;
+      }
+    }
+  }
+
+  void reduce_rows(int64_t origin, int64_t stride, int64_t begin, int64_t rows,
+                   Partial& partial) const {
+    partial.count = count_;
+    // A lane can count only so many rows, so positions are settled after each lap.
+    constexpr int64_t lap = std::min<int64_t>(std::numeric_limits<Rank>::max(), 1 << 30);
+    HWY_ALIGN Rank step[block];
+    for (int64_t lap_start = 0; lap_start < rows; lap_start += lap) {
+      const int64_t lap_rows = std::min(lap, rows - lap_start);
+      for (int64_t row = 0; row < lap_rows; row += rows_per_pass_) {
+        const Pass pass{row, std::min(rows_per_pass_, lap_rows - row), lap_start + row == 0};
+        read_rows(origin + (lap_start + row) * stride, stride, pass, partial, step);
+      }
+      const int64_t count = padded_count_;
+      const int64_t base = begin + lap_start;
+      for (int64_t i = 0; i < count; ++i) {
+        if (lap_start == 0 || step[i] >= 0) partial.position[i] = base + step[i];
+      }
+    }
+  }
 
   HWY_INLINE void read_rows(int64_t offset, int64_t stride, Pass pass, Partial& partial,
                             Rank* step) const {
@@ -190,6 +229,7 @@ class FeatureReducer {
   int64_t count_;
   int64_t padded_count_;
   int64_t rows_per_pass_;
+  int64_t joined_rows_ = 1;
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

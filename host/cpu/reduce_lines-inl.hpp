@@ -67,11 +67,13 @@ class LineReducer {
   /// Short rows of one length need no bounds and no masks. Returns how many it took, if any.
   int64_t reduce_equal_rows(int64_t first, int64_t count) const {
     const int64_t length = job_.segments.length;
-    if (job_.segments.is_ragged() || length > tuning::short_segment) return 0;
+    if (job_.segments.is_ragged() || length > tuning::short_equal_row(sizeof(Bits))) return 0;
     const int64_t origin = job_.slots.offsets(first)[ReduceJob::in_x];
     const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_x];
     count -= count % lanes<Bits>;
-    if (count == 0 || origin + std::max<int64_t>((count - 1) * stride, 0) + reach > job_.x_limit)
+    if (count == 0 ||
+        origin + std::max<int64_t>((count - 1) * stride, 0) + round_up(length, block_lanes<Bits>) >
+            job_.x_limit)
       return 0;
 
     const Ordering<Bits> ordering = search_.ordering();

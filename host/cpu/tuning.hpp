@@ -7,8 +7,8 @@ namespace nan8::cpu_backend::tuning {
 
 inline constexpr int64_t cache_line = 64;
 
-/// Waking a thread takes a few microseconds, in which one core moves about this much.
-inline constexpr int64_t bytes_per_thread = 256 << 10;
+/// Waking a thread takes a few microseconds. With half as much, the fastest loops lose by it.
+inline constexpr int64_t bytes_per_thread = 512 << 10;
 
 /// A call that moves more than this won't find its output in the cache afterwards. It uses
 /// non-temporal stores, which spare the read of each line that is about to be overwritten.
@@ -46,6 +46,9 @@ inline constexpr int64_t panel_rows = 64;
 /// Segments up to this length get a lane each, and longer ones whole vectors.
 inline constexpr int64_t short_segment = 32;
 
+/// The same for rows of one length, which need no masks; narrow lanes pay for longer.
+constexpr int64_t short_equal_row(int64_t bytes) { return bytes <= 2 ? 112 : bytes == 4 ? 64 : 32; }
+
 /// A batch uses the lanes only if at least this many in a hundred of its segments are that short.
 inline constexpr int64_t short_percent = 70;
 
@@ -57,6 +60,10 @@ inline constexpr int64_t vectors_per_block = 32;
 
 /// Features that are reduced together. Their state has to stay in the first-level cache.
 inline constexpr int64_t feature_block = 1024;
+
+/// Few features are read as rows of this many bytes, in segments that have this many such rows.
+inline constexpr int64_t joined_row_bytes = 512;
+inline constexpr int64_t fewest_joined_rows = 16;
 
 /// The fewest rows of features read between a load and a store of that state.
 inline constexpr int64_t rows_per_pass = 8;

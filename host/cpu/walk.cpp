@@ -84,7 +84,7 @@ class Walker {
       if (is_staged(k)) staged_bytes = std::max(staged_bytes, bytes_[k]);
     }
     int64_t elements =
-        staged_bytes > 0 ? tuning::stage_bytes / staged_bytes : tuning::bytes_per_thread / 4;
+        staged_bytes > 0 ? tuning::stage_bytes / staged_bytes : tuning::bytes_per_thread / 8;
     int64_t columns = std::min(axis[0].extent, elements);
     if (operands_.transposed && staged_bytes > 0 && !joins_rows_) {
       const int64_t rows = std::min(axis[1].extent, tuning::transposed_piece_bytes / staged_bytes);

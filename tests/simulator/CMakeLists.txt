@@ -45,6 +45,12 @@ add_test(NAME simulator COMMAND nan8_tests_${last_chip} --gtest_filter=Simulator
 add_test(NAME unknown_chip COMMAND nan8_tests_${last_chip} --gtest_filter=UnknownChip.*)
 set_tests_properties(unknown_chip PROPERTIES ENVIRONMENT NAN8_SIMULATOR_REPORTS=gfx1151)
 
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  nan8_add_executable(fuzzer ../fuzz/fuzzer.cpp)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE nan8_support nan8_${last_chip})
+endif()
+
 if(NAN8_MUTANTS)
   include(mutants.cmake)
 endif()

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace nan8::testing {
 namespace {
@@ -49,6 +50,12 @@ Codes codes_of(DType type, std::initializer_list<Real> values) {
 
 int64_t size_of(const Shape& shape) {
   return std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+int64_t Random::between(int64_t low, int64_t high) {
+  const auto count = uint64_t(high - low + 1);
+  if (tape_.empty() || count > 256) return low + int64_t(bits() % count);
+  return low + int64_t(std::exchange(tape_, tape_.subspan(1))[0] % count);
 }
 
 int64_t Random::length(int64_t most) {

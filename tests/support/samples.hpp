@@ -42,10 +42,11 @@ class Random {
  public:
   explicit Random(uint64_t seed) : bits_(seed) {}
 
+  /// A fuzzer's bytes make the choices, for as long as they last.
+  explicit Random(std::span<const uint8_t> tape) : bits_(tape.size()), tape_(tape) {}
+
   uint64_t bits() { return bits_(); }
-  int64_t between(int64_t low, int64_t high) {
-    return low + int64_t(bits() % uint64_t(high - low + 1));
-  }
+  int64_t between(int64_t low, int64_t high);
   bool one_in(int64_t n) { return between(1, n) == 1; }
 
   /// From 1 to `most`, with every power of two as likely as the next.
@@ -67,6 +68,7 @@ class Random {
 
  private:
   std::mt19937_64 bits_;
+  std::span<const uint8_t> tape_;
 };
 
 }  // namespace nan8::testing

@@ -35,12 +35,7 @@ int OnEveryBackend::rounds(int usual) const {
 
 }  // namespace nan8::testing
 
-/// ctest reports a run in which every test was skipped as skipped, and one with no test as failed.
-int main(int argc, char** argv) {
-  testing::InitGoogleTest(&argc, argv);
-  const int status = RUN_ALL_TESTS();
-  const testing::UnitTest& run = *testing::UnitTest::GetInstance();
-  if (status != 0 || GTEST_FLAG_GET(list_tests)) return status;
-  if (run.test_to_run_count() == 0) return EXIT_FAILURE;
-  return run.successful_test_count() == 0 ? NAN8_SKIP_STATUS : EXIT_SUCCESS;
+/// LLVM's OpenMP runtime keeps a little for each thread that has called it.
+extern "C" const char* __lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
+  return "leak:libomp";
 }

@@ -1,0 +1,325 @@
+#include "tests/fuzz/arbitrary_call.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+namespace nan8::testing {
+
+using enum DType;
+
+/// Draws what a call should get, but now and then something else.
+class ArbitraryCalls::Arguments {
+ public:
+  struct Tensor {
+    Layout layout;
+    Array array;
+    nan8_tensor c;
+    Shape given_shape = layout.shape;
+    Shape given_strides = layout.strides;
+
+    operator const nan8_tensor*() const { return &c; }
+    DType type() const { return array.type(); }
+  };
+
+  Arguments(const Backend& backend, Random& random)
+      : random(random), backend_(backend), data_(random.between(0, 255)) {}
+
+  Shape shape() {
+    Shape shape = random.one_in(20)
+                      ? Shape{}
+                      : random.shape(random.one_in(5) ? 8 : 3, random.one_in(4) ? 3000 : 100);
+    if (!shape.empty() && random.one_in(15)) shape[random.between(0, std::ssize(shape) - 1)] = 0;
+    return shape;
+  }
+
+  const Tensor& input(DType type, Shape shape, Codes codes = {}) {
+    return add(type, std::move(shape), true, std::move(codes));
+  }
+  const Tensor& output(DType type, Shape shape) { return add(type, std::move(shape), false, {}); }
+
+  int32_t choice(int32_t last) {
+    return int32_t(random.one_in(20) ? random.between(-2, 9) : random.between(0, last));
+  }
+
+  Scalar number() {
+    const Scalar numbers[] = {0,     1,     -1,   3,         224,        300,      0.5,
+                              -2.25, 1e-40, 1e39, INT64_MIN, UINT64_MAX, INFINITY, NAN};
+    return random.among(numbers);
+  }
+
+  std::optional<Scalar> optional_number() {
+    return random.one_in(3) ? std::optional(number()) : std::nullopt;
+  }
+
+  template <class Function, class... Rest>
+  void call(Function function, size_t workspace, const Rest&... rest) {
+    const size_t shortfall = random.one_in(20) ? random.between(1, 100) : 0;
+    backend_.run([&](const Context& on) { status = function(&on, rest...); },
+                 workspace - std::min(shortfall, workspace));
+  }
+
+  size_t workspace(const Tensor& x, int64_t segments) const {
+    return workspace_size(backend_.context(), x.array.in(), segments);
+  }
+
+  AssertionResult are_intact(bool outputs_too) const {
+    for (const auto& [tensor, is_input] : tensors_) {
+      const Array& array = tensor.array;
+      const AssertionResult result =
+          is_input || outputs_too ? array.holds(array.codes()) : array.has_intact_guards();
+      if (!result) return result;
+    }
+    return ::testing::AssertionSuccess();
+  }
+
+  Random& random;
+  nan8_status status = -1;
+  bool must_be_refused = false;
+
+ private:
+  const Tensor& add(DType type, Shape shape, bool is_input, Codes codes) {
+    if (random.one_in(25)) type = DType(random.between(1, NAN8_FLOAT8_E8M0FNU));
+    if (random.one_in(40)) shape = this->shape();
+    const Layout layout{shape, random.strides(shape, is_input), random.between(0, 3)};
+    if (std::ssize(codes) != size_of(shape)) {
+      codes = data_.codes(int(type) <= NAN8_UINT64 ? type : uint8, size_of(shape));
+    }
+    Tensor& tensor =
+        tensors_.emplace_back(Tensor{layout, Array(backend_, type, layout, codes), {}}, is_input)
+            .first;
+    tensor.given_shape.resize(NAN8_MAX_RANK);
+    tensor.c = {tensor.array.data(), nan8_dtype(type), int32_t(shape.size()),
+                tensor.given_shape.data(), tensor.given_strides.data()};
+    if (random.one_in(30)) poison(tensor);
+    return tensor;
+  }
+
+  /// Makes it a view that no memory could be behind.
+  void poison(Tensor& tensor) {
+    const bool has_steps = size_of(tensor.layout.shape) > 1;
+    const auto longest =
+        std::ranges::max_element(tensor.layout.shape) - tensor.layout.shape.begin();
+    const int64_t huge = random.among(std::array{INT64_MIN, INT64_MAX, int64_t{1} << 57});
+    switch (random.between(0, has_steps ? 5 : 1)) {
+      case 0: tensor.c.dtype = random.among(std::array{0, -1, 19, INT32_MAX}); break;
+      case 1: tensor.c.rank = random.among(std::array{-1, 9, INT32_MAX}); break;
+      case 2: tensor.given_shape[longest] = random.one_in(2) ? -1 : huge; break;
+      case 3: tensor.given_strides[longest] = huge; break;
+      case 4: tensor.c.shape = nullptr; break;
+      default: tensor.c.data = nullptr;
+    }
+    must_be_refused = true;
+  }
+
+  const Backend& backend_;
+  Random data_;
+  std::deque<std::pair<Tensor, bool>> tensors_;
+};
+
+namespace {
+
+const nan8_scalar* or_null(const std::optional<Scalar>& number) {
+  return number ? &*number : nullptr;
+}
+
+std::optional<double> as_double(const std::optional<Scalar>& number) {
+  return number ? std::optional(double(value_of(*number))) : std::nullopt;
+}
+
+AssertionResult unspecified() { return ::testing::AssertionSuccess(); }
+
+}  // namespace
+
+ArbitraryCalls::Verdict ArbitraryCalls::call_elementwise(Arguments& a) const {
+  Random& random = a.random;
+  const int64_t which = random.between(0, 5);
+  const Shape shape = a.shape();
+  const auto& x = a.input(random.among(which == 0 ? float_types() : number_types()), shape);
+  const nan8_min_max_options options{0, a.choice(2)};
+  const Rule rule{random.among(sides), NanPolicy(options.nan)};
+  const bool is_max = rule.side == Side::max;
+  if (which == 0) {
+    const nan8_cast_options how{0, a.choice(2)};
+    const auto& out = a.output(random.among(float_types()), shape);
+    a.call(nan8_cast, 0, x, out, &how);
+    return [=, this, &x, &out] {
+      return casts(x.array, out.type(), Overflow(how.overflow), out.layout);
+    };
+  }
+  if (which == 1) {
+    const Kind kind = random.among(kinds);
+    const auto& out = a.output(boolean, shape);
+    a.call(std::array{nan8_isnan, nan8_isinf, nan8_isfinite}[int(kind)], 0, x, out);
+    return [=, this, &x, &out] { return classifies(x.array, kind, out.layout); };
+  }
+  if (which == 2) {
+    a.call(nan8_scan_nonfinite, 0, x, a.output(int64, {3}));
+    return [this, &x] { return scans(x.array); };
+  }
+
+  const auto& out = a.output(x.type(), shape);
+  Verdict verdict;
+  if (which == 3) {
+    Shape other(shape.begin() + random.between(0, std::ssize(shape) / 2), shape.end());
+    for (int64_t& extent : other) extent = random.one_in(4) ? 1 : extent;
+    const auto& b = a.input(x.type(), other);
+    a.call(is_max ? nan8_maximum : nan8_minimum, 0, x, b, out, &options);
+    verdict = [=, this, &x, &b, &out] { return picks(x.array, b.array, rule, out.layout); };
+  } else if (which == 4) {
+    const Scalar b = a.number();
+    a.call(is_max ? nan8_maximum_scalar : nan8_minimum_scalar, 0, x, &b, out, &options);
+    verdict = [=, this, &x, &out] { return picks_scalar(x.array, b, rule, out.layout); };
+  } else {
+    const auto lo = a.optional_number();
+    const auto hi = a.optional_number();
+    a.call(nan8_clamp, 0, x, or_null(lo), or_null(hi), out, &options);
+    verdict = [=, this, &x, &out] { return clamps(x.array, lo, hi, rule.nan, out.layout); };
+  }
+  return rule.nan == NanPolicy::assume_none ? unspecified : verdict;
+}
+
+ArbitraryCalls::Verdict ArbitraryCalls::call_along_axis(Arguments& a) const {
+  const auto& x = a.input(a.random.among(number_types()), a.shape());
+  Reduction how = any_reduction(a.random);
+  const nan8_min_max_options options{0, a.choice(1)};
+  how.rule.nan = NanPolicy(options.nan);
+  Shape shape = x.layout.shape;
+  const int rank = int(shape.size());
+  const int axis = a.random.one_in(4) ? all_axes : int(a.random.between(-rank - 1, rank));
+  if (axis == all_axes) shape.clear();
+  if (-rank <= axis && axis < rank) shape.erase(shape.begin() + (axis + rank) % rank);
+
+  const bool is_max = how.rule.side == Side::max;
+  const nan8_tensor* values =
+      how.outputs == Outputs::indices ? nullptr : &a.output(x.type(), shape).c;
+  if (how.outputs == Outputs::values) {
+    a.call(is_max ? nan8_amax : nan8_amin, a.workspace(x, 0), x, axis, values, &options);
+  } else {
+    a.call(is_max ? nan8_argmax : nan8_argmin, a.workspace(x, 0), x, axis, values,
+           a.output(how.index_type, shape), &options);
+  }
+  return [=, this, &x] { return reduces(x.array, axis, how); };
+}
+
+ArbitraryCalls::Verdict ArbitraryCalls::call_on_segments(Arguments& a) const {
+  Random& random = a.random;
+  const auto& x = a.input(random.among(number_types()), a.shape());
+  Shape shape = x.layout.shape.empty() ? Shape{1} : x.layout.shape;
+  const int64_t length = std::exchange(shape[0], random.length(size_of(shape) > 100 ? 8 : 200) - 1);
+  Codes cuts(shape[0] + 1);
+  for (uint64_t& cut : cuts) cut = random.between(0, length);
+  std::ranges::sort(cuts);
+  if (random.one_in(8))
+    cuts[random.between(0, shape[0])] =
+        random.one_in(2) ? random.bits() : random.between(-1, length + 1);
+  const auto& offsets = a.input(random.one_in(2) ? int32 : int64, {shape[0] + 1}, cuts);
+
+  Reduction how = any_reduction(random);
+  const std::optional<Scalar> empty = how.empty;
+  const nan8_segment_options options{0, a.choice(1), or_null(empty), nullptr, how.absolute ? 1 : 0};
+  how.rule.nan = NanPolicy(options.nan);
+  const bool is_max = how.rule.side == Side::max;
+  const size_t workspace = a.workspace(x, shape[0]);
+  const nan8_tensor* values =
+      how.outputs == Outputs::indices ? nullptr : &a.output(x.type(), shape).c;
+  if (how.outputs == Outputs::values) {
+    a.call(is_max ? nan8_segment_max : nan8_segment_min, workspace, x, offsets, values, &options);
+  } else {
+    a.call(is_max ? nan8_segment_argmax : nan8_segment_argmin, workspace, x, offsets, values,
+           a.output(how.index_type, shape), &options);
+  }
+  const Codes& given = offsets.array.codes();
+  if (!given.empty() && std::ranges::is_sorted(given) && given.back() <= uint64_t(length)) {
+    return [=, this, &x, &offsets] { return reduces(x.array, offsets.array, how); };
+  }
+  a.must_be_refused |= !backend().is_gpu();
+  return unspecified;
+}
+
+ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
+  Random& random = a.random;
+  const int64_t which = random.between(0, 3);
+  const Shape shape = a.shape();
+  const auto extent = [&] {
+    return random.one_in(3)    ? -1
+           : random.one_in(20) ? random.among(std::array{INT64_MIN, int64_t{0}, INT64_MAX})
+                               : random.length(64);
+  };
+  const Block block = random.one_in(5) ? per_tensor : Block{extent(), extent()};
+  const nan8_block* extents = block.extents ? &*block.extents : nullptr;
+  Shape scale_shape;
+  try {
+    scale_shape = shape_of_scales(shape, block);
+  } catch (const Error&) {
+    scale_shape = shape;
+  }
+  const DType scale_type = random.one_in(2) ? float32 : float8_e8m0fnu;
+  Codes steps(size_of(scale_shape));
+  for (uint64_t& step : steps)
+    step = (random.bits() % 0x7e000000 + 0x800000) >> (scale_type == float32 ? 0 : 23);
+  if (random.one_in(10)) steps.clear();
+
+  const DType wide = random.among(wide_float_types);
+  const DType fp8 = which == 3 ? fp8_types[random.between(0, 1)] : random.among(fp8_types);
+  const auto& x = a.input(which < 2 ? wide : fp8, shape);
+  const auto& out = a.output(which < 2 ? fp8 : which == 2 ? wide : DType(int(fp8) + 2), shape);
+  const auto& scale =
+      which == 0 ? a.output(scale_type, scale_shape) : a.input(scale_type, scale_shape, steps);
+  if (which == 2) {
+    a.call(nan8_dequantize, 0, x, scale, extents, out);
+    return [=, this, &x, &out, &scale] {
+      return dequantizes(x.array, scale.array, block, out.type(), out.layout);
+    };
+  }
+  if (which == 3) {
+    a.call(nan8_to_fnuz, 0, x, scale, out, a.output(scale_type, scale_shape));
+    return [this, &x, &scale] { return converts_to_fnuz(x.array, scale.array); };
+  }
+
+  const std::array limits{a.optional_number(), a.optional_number(), a.optional_number()};
+  const nan8_quantize_options options{0,
+                                      a.choice(2),
+                                      a.choice(3),
+                                      a.choice(1),
+                                      or_null(limits[0]),
+                                      or_null(limits[1]),
+                                      or_null(limits[2])};
+  const Recipe recipe{out.type(),
+                      scale.type(),
+                      ScaleRule(options.scale_rule),
+                      as_double(limits[0]),
+                      as_double(limits[1]),
+                      as_double(limits[2]),
+                      options.divide != 0,
+                      Overflow(options.overflow)};
+  if (which == 0) {
+    a.call(nan8_quantize, 0, x, extents, out, scale, &options);
+    return [=, this, &x, &out, &scale] {
+      return quantizes(x.array, block, recipe, out.layout,
+                       extents != nullptr ? scale.layout.strides : Shape{});
+    };
+  }
+  a.call(nan8_quantize_static, 0, x, scale, extents, out, &options);
+  return [=, this, &x, &out, &scale] {
+    return quantizes(x.array, scale.array, block, recipe, out.layout);
+  };
+}
+
+AssertionResult ArbitraryCalls::behaves(Random& random) {
+  const std::array families{&ArbitraryCalls::call_elementwise, &ArbitraryCalls::call_along_axis,
+                            &ArbitraryCalls::call_on_segments, &ArbitraryCalls::call_with_scales};
+  Arguments arguments(backend(), random);
+  const Verdict verdict = (this->*random.among(families))(arguments);
+  const bool is_refused = arguments.status != NAN8_OK;
+  if (const AssertionResult intact = arguments.are_intact(is_refused); !intact) return intact;
+  if (is_refused) {
+    return AssertionResult(arguments.status == NAN8_BAD_VALUE || arguments.status == NAN8_BAD_TYPE)
+           << nan8_last_error();
+  }
+  ++accepted;
+  return arguments.must_be_refused ? ::testing::AssertionFailure() << "it wasn't refused"
+                                   : verdict();
+}
+
+}  // namespace nan8::testing
