@@ -1,25 +1,29 @@
-"""Times libnan8 beside its peers, after checking that their results agree. Prints Markdown."""
+"""Times nan8 beside its peers and the memory limit, after checking that their results agree."""
 
 import argparse
-import math
 import os
 import re
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
-from contenders import peers
-from library import Library
+from contenders import peers, through_python
+from library import Library, limit_loops
+from report import Row, draw_chart, format_table
 from workloads import Problem, Workloads
 
 ROUNDS = 7
 GPU_CACHE_BYTES = 512 << 20
+AVX2 = 3
 
 
 def agrees(problem: Problem, peer: str, result: Any) -> bool:
     ours = problem.out
+    if isinstance(result, tuple):
+        result = result[problem.operation == "segments"]
     if not isinstance(result, torch.Tensor):
         import numpy as np
 
@@ -55,50 +59,58 @@ def time_on_gpu(call: Callable[[], object], repeats: int) -> float:
     return statistics.median(float(start.elapsed_time(stop)) for start, stop in events) / 1e3
 
 
-def race(problem: Problem) -> dict[str, float]:
-    """The median rate of each contender, in 10^9 elements a second."""
-    contenders = {"nan8": problem.ours}
-    for peer, call in peers(problem):
-        if not agrees(problem, peer, call()):
-            raise RuntimeError(f"{peer}'s result differs")
-        contenders[peer] = call
+def race(name: str, problem: Problem, build: Path, is_held_to_avx2: bool) -> Row:
+    """Gives each contender a turn in every round."""
+    on_cpu = problem.out.device.type == "cpu"
+    calls = dict(peers(problem, is_held_to_avx2))
+    if on_cpu and not is_held_to_avx2:
+        calls.update(through_python(problem))
+    for contender, call in calls.items():
+        if not agrees(problem, contender, call()):
+            raise RuntimeError(f"{contender}'s result differs on {name}")
+    calls["nan8 in C"] = problem.ours
+    if on_cpu:
+        loops = limit_loops(build / "benchmarks/libmemory_limit.so", problem.inputs, problem.out)
+        calls.update({f"limit {i}": loop for i, loop in enumerate(loops)})
+
     elements = problem.inputs[0].numel()
     repeats = min(max((8 << 20) // elements, 1), 32)
-    timer = time_on_cpu if problem.out.device.type == "cpu" else time_on_gpu
-    rounds = [[timer(call, repeats) for call in contenders.values()] for _ in range(ROUNDS)]
+    timer = time_on_cpu if on_cpu else time_on_gpu
+    rounds = [[timer(call, repeats) for call in calls.values()] for _ in range(ROUNDS)]
     medians = map(statistics.median, zip(*rounds, strict=True))
-    return {
-        name: elements / seconds / 1e9 for name, seconds in zip(contenders, medians, strict=True)
-    }
+    return Row(
+        name, {key: elements / seconds / 1e9 for key, seconds in zip(calls, medians, strict=True)}
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="the path of libnan8.so")
+    parser.add_argument("build", type=Path, help="the folder that holds libnan8.so")
     parser.add_argument(
         "--device", choices=["cpu", "cuda"], default="cpu", help="cuda also means ROCm"
     )
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--avx2", action="store_true", help="hold every contender to AVX2")
+    parser.add_argument("--sizes", nargs="+", default=["256Ki", "64Mi"], help="such as 16 or 256Mi")
     parser.add_argument("--only", default="", help="a regular expression for the workloads")
+    parser.add_argument("--chart", type=Path, help="where to draw one")
     arguments = parser.parse_args()
     if arguments.device == "cpu":  # JAX has no other way to limit its threads
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
 
-    print("| Workload | nan8 | Fastest peer | Its rate | Ratio |\n|---|--:|---|--:|--:|")
-    ratios = []
-    for name, make in Workloads(Library(arguments.library, arguments.device), arguments.device):
-        if re.search(arguments.only, name):
-            rates = race(make())
-            ours = rates.pop("nan8")
-            peer = max(rates, key=rates.__getitem__)
-            ratios.append(ours / rates[peer])
-            print(
-                f"| {name} | {ours:.3g} | {peer} | {rates[peer]:.3g} | {ratios[-1]:.1f} |",
-                flush=True,
-            )
-    print(f"\nGeometric mean: {math.prod(ratios) ** (1 / len(ratios)):.1f}")
+    library = Library(arguments.build / "libnan8.so", arguments.device, AVX2 * arguments.avx2)
+    workloads = Workloads(library, arguments.device, arguments.sizes)
+    chosen: Any = [(name, make) for name, make in workloads if re.search(arguments.only, name)]
+    if arguments.device == "cpu":  # a GPU's machine may have nothing but PyTorch
+        from tqdm import tqdm
+
+        chosen = tqdm(chosen, disable=None)
+    rows = [race(name, make(), arguments.build, arguments.avx2) for name, make in chosen]
+    print(format_table(rows))
+    if arguments.chart:
+        draw_chart(rows, arguments.chart)
 
 
 if __name__ == "__main__":

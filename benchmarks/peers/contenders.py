@@ -132,9 +132,32 @@ def torch_scatter(p: Problem) -> Contenders:
         yield "torch_scatter", lambda: library.segment_max_csr(*p.inputs[:2])[1]
 
 
-def peers(p: Problem) -> Contenders:
+def through_python(p: Problem) -> Contenders:
+    """nan8's other interfaces, with `out` and without."""
+    import nan8
+
+    nan: Any = "ignore" if p.ignore_nan else "propagate"
+    cast = partial(nan8.cast, dtype=p.out.dtype)
+    functions: dict[str, Callable[..., Any]] = {
+        "cast": cast,
+        "saturate": cast,
+        "quantize": partial(nan8.quantize, dtype=FP8, block=(1, p.group)),
+        "maximum": partial(nan8.maximum, nan=nan),
+        "isnan": nan8.isnan,
+        "argmax": partial(nan8.argmax, axis=p.axis, nan=nan),
+        "segments": nan8.segment_argmax,
+    }
+    for name, convert in (("NumPy", to_numpy), ("PyTorch", torch.detach)):
+        call = partial(functions[p.operation], *map(convert, p.inputs[:2]))
+        yield f"nan8 on {name}", partial(call, out=call())
+        yield f"nan8 on {name}, no out", call
+
+
+def peers(p: Problem, is_held_to_avx2: bool) -> Contenders:
     yield from pytorch(p)
     if p.out.device.type == "cpu":
         for peer in (numpy, jax, onnxruntime, bottleneck, numkong, torch_scatter):
-            if find_spec(peer.__name__) is not None:
+            if find_spec(peer.__name__) is not None and not (
+                is_held_to_avx2 and peer in (onnxruntime, numkong)
+            ):
                 yield from peer(p)

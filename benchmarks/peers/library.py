@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import torch
 
@@ -56,10 +57,10 @@ def _to_c(argument: object) -> object:
 class Library:
     """Runs on the CPU with PyTorch's thread count, or on PyTorch's current GPU stream."""
 
-    def __init__(self, path: str, device: str) -> None:
-        self._library = ctypes.CDLL(path)
+    def __init__(self, path: Path, device: str, isa: int) -> None:
+        self._library = ctypes.CDLL(str(path))
         self._library.nan8_last_error.restype = ctypes.c_char_p
-        self._context = _Context(backend=1, threads=torch.get_num_threads())
+        self._context = _Context(backend=1, threads=torch.get_num_threads(), isa=isa)
         if device != "cpu":
             self._workspace = torch.empty(WORKSPACE_BYTES, dtype=torch.uint8, device=device)
             self._context = _Context(
@@ -76,3 +77,23 @@ class Library:
         if call() != 0:
             raise RuntimeError(self._library.nan8_last_error().decode())
         return call
+
+
+def limit_loops(
+    path: Path, inputs: list[torch.Tensor], out: torch.Tensor
+) -> list[Callable[[], object]]:
+    """Loops with the same reads and writes and no arithmetic; for a reduction, only the reads."""
+    x, *others = inputs
+    is_elementwise = out.shape == x.shape
+    other = others[0].data_ptr() if others and is_elementwise else None
+    function = ctypes.CDLL(str(path)).run_limit_loop
+    function.restype = ctypes.c_bool
+    arguments = (
+        ctypes.c_int64(x.numel()),
+        x.itemsize,
+        out.itemsize if is_elementwise else 0,
+        *map(ctypes.c_void_p, (x.data_ptr(), other, out.data_ptr())),
+        torch.get_num_threads(),
+    )
+    loops = (partial(function, ctypes.c_size_t(i), *arguments) for i in range(8))
+    return [loop for loop in loops if loop()]

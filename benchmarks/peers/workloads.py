@@ -24,6 +24,11 @@ class Problem:
     axis: int = 0
     ignore_nan: bool = False
     scales: Tensor | None = None
+    group: int = 0
+
+
+def _count(size: str) -> int:
+    return int(size.rstrip("KMi")) << {"Ki": 10, "Mi": 20}.get(size[-2:], 0)
 
 
 def _segment_argmax(x: Tensor, offsets: Tensor, owners: Tensor) -> Tensor:
@@ -36,7 +41,8 @@ def _segment_argmax(x: Tensor, offsets: Tensor, owners: Tensor) -> Tensor:
 class Workloads:
     """Makes problems on one device."""
 
-    def __init__(self, library: Library, device: str) -> None:
+    def __init__(self, library: Library, device: str, sizes: list[str]) -> None:
+        self._sizes = [(size, _count(size)) for size in sizes]
         self._bind = library.bind
         self._device = device
 
@@ -70,7 +76,7 @@ class Workloads:
             their_scales.copy_(scale.squeeze(2))
             return (groups * (1 / scale)).clamp(-448, 448).to(FP8).view(rows, columns)
 
-        return Problem("quantize", [x], out, ours, formula, scales=scales)
+        return Problem("quantize", [x], out, ours, formula, scales=scales, group=group)
 
     def maximum(self, dtype: torch.dtype, n: int) -> Problem:
         a, b, out = self._values(dtype, n), self._values(dtype, n), self._empty(dtype, n)
@@ -107,7 +113,7 @@ class Workloads:
                 max=1e6
             )
         else:
-            lengths = torch.empty(2 * n // mean).geometric_(1 / (mean + 1)) - 1
+            lengths = torch.empty(2 * n // mean + 1).geometric_(1 / (mean + 1)) - 1
         ends = lengths.long().cumsum(0)
         offsets = torch.cat([torch.tensor([0]), ends[ends < n], torch.tensor([n])]).to(self._device)
         x, out = self._values(torch.float32, n), self._empty(torch.int64, len(offsets) - 1)
@@ -117,7 +123,7 @@ class Workloads:
 
     def __iter__(self) -> Iterator[tuple[str, Callable[[], Problem]]]:
         f32, bf16 = torch.float32, torch.bfloat16
-        for size, n in (("256Ki", 1 << 18), ("64Mi", 1 << 26)):
+        for size, n in self._sizes:
             yield f"f32 → e4m3fn, {size}", partial(self.cast, f32, FP8, n)
             yield f"f32 → e4m3fnuz, {size}", partial(self.cast, f32, FNUZ, n)
             yield f"bf16 → e4m3fn, {size}", partial(self.cast, bf16, FP8, n)

@@ -25,6 +25,7 @@ struct Row {
 
   Out* out;
   const In* in[Op::inputs];
+  bool may_rewrite;  ///< not in place, nor over lines that non-temporal stores have begun
 
   HWY_INLINE Vec<Out> apply(const Op& op, int64_t at) const {
     if constexpr (Op::inputs == 1) {
@@ -47,8 +48,7 @@ struct Row {
     }
     const int64_t window = std::clamp<int64_t>(length - step, 0, at);
     const Vec<Out> whole = source.apply(op, window);
-    const bool is_in_place = std::ranges::any_of(in, [&](const void* x) { return x == out; });
-    if (length >= step && !is_in_place) return store<Out>(whole, out + window);
+    if (length >= step && may_rewrite) return store<Out>(whole, out + window);
     HWY_ALIGN Out result[step];
     store<Out>(whole, result);
     std::memcpy(out + at, result + (at - window), count * sizeof(Out));
@@ -74,9 +74,10 @@ void map_rows(const Op& shared_op, const Rows& rows) {
   }
 
   for (int64_t i = 0; i < rows.count; ++i) {
-    Row<Op> place{static_cast<Out*>(rows.data[0]) + i * rows.stride[0], {}};
+    Row<Op> place{static_cast<Out*>(rows.data[0]) + i * rows.stride[0], {}, !rows.stream};
     for (int k = 0; k < Op::inputs; ++k) {
       place.in[k] = static_cast<const In*>(rows.data[k + 1]) + i * rows.stride[k + 1];
+      place.may_rewrite &= static_cast<const void*>(place.in[k]) != place.out;
     }
     const Row<Op> row = place;
 

@@ -28,8 +28,10 @@ inline constexpr int64_t stage_bytes = 32 << 10;
 inline constexpr int64_t transposed_piece_bytes = 512;
 inline constexpr int64_t transposed_stage_bytes = 256 << 10;
 
-/// Shorter rows are joined in that buffer, so that they fill the vectors.
-inline constexpr int64_t short_row = 64;
+/// Rows are joined in that buffer if much of their last vector would be wasted.
+constexpr bool is_short_row(int64_t length) {
+  return length < 64 || (length < 200 && length % 32 != 0);
+}
 
 /// Quantization reads a panel twice, so it should stay in the first-level cache. A block of up to
 /// the larger size is still taken whole, from the second.

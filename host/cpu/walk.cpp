@@ -22,7 +22,7 @@ class Walker {
       : operands_(operands),
         bytes_(bytes),
         copy_(rectangle_copier(context)),
-        joins_rows_(bytes[0] != 0 && operands.axes.axis[0].extent < tuning::short_row),
+        joins_rows_(bytes[0] != 0 && tuning::is_short_row(operands.axes.axis[0].extent)),
         tiling_(choose_tiles()),
         stream_(stream) {
     const Tile largest = tiling_[0];

@@ -55,10 +55,13 @@ class Versioned(ctypes.Structure):
     )
 
 
+_NAMES = {}  # a capsule only borrows its name
+
+
 def _capsule(address, name):
     make = ctypes.pythonapi.PyCapsule_New
     make.restype, make.argtypes = ctypes.py_object, (c_void_p, ctypes.c_char_p, c_void_p)
-    return make(address, name, None)
+    return make(address, _NAMES.setdefault(name, name), None)
 
 
 def _type_code(dtype):

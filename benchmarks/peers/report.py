@@ -1,0 +1,73 @@
+"""The comparison as a Markdown table, and as a chart."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+
+@dataclass
+class Row:
+    name: str
+    rates: dict[str, float]
+    """In 10^9 elements a second."""
+
+    @property
+    def peer(self) -> str:
+        peers = (key for key in self.rates if not key.startswith(("nan8", "limit")))
+        return max(peers, key=self.rates.__getitem__)
+
+    def ratio(self, ours: str = "nan8 in C") -> float:
+        return self.rates[ours] / self.rates[self.peer]
+
+    @property
+    def limit(self) -> float | None:
+        return max(
+            (rate for key, rate in self.rates.items() if key.startswith("limit")), default=None
+        )
+
+    @property
+    def share(self) -> float:
+        return self.rates["nan8 in C"] / self.limit if self.limit else 0
+
+
+def format_table(rows: list[Row]) -> str:
+    """A row that has neither twice its peer's rate nor 85% of the limit is in bold."""
+    interfaces = sorted(key for key in rows[0].rates if key.startswith("nan8"))
+    shown = [key for key in interfaces if not key.endswith("no out")]
+    lines = [
+        f"| Workload | {' | '.join(shown)} | Fastest peer | Its rate | Ratio | Of the limit |",
+        f"|---|{'--:|' * len(shown)}---|--:|--:|--:|",
+    ]
+    for row in rows:
+        name = row.name if row.ratio() >= 2 or row.share >= 0.85 else f"**{row.name}**"
+        ours = " | ".join(f"{row.rates[key]:.3g}" for key in shown)
+        share = f"{row.share:.0%}" if row.limit else ""
+        lines.append(
+            f"| {name} | {ours} | {row.peer} | {row.rates[row.peer]:.3g} | {row.ratio():.1f} | {share} |"
+        )
+    lines.append("\n| Interface | Geometric mean of the ratios |\n|---|--:|")
+    lines += [
+        f"| {key} | {geometric_mean(row.ratio(key) for row in rows):.1f} |" for key in interfaces
+    ]
+    return "\n".join(lines)
+
+
+def draw_chart(rows: list[Row], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((8, 1 + len(rows) / 4.5), layout="constrained")
+    axes = figure.subplots()
+    names = [row.name for row in rows]
+    axes.barh(names, [row.ratio() for row in rows], label="nan8")
+    limits = [(row.limit or 0) / row.rates[row.peer] for row in rows]
+    axes.plot(limits, names, "k|", label="memory limit")
+    axes.axvline(1, color="grey", linewidth=1)
+    axes.set(
+        xscale="log",
+        xlim=(0.5, None),
+        ylim=(len(rows) - 0.5, -0.5),
+        xlabel="times the fastest peer's rate",
+    )
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.legend(loc="lower right")
+    figure.savefig(path, dpi=100)
