@@ -15,7 +15,7 @@ from library import Library, limit_loops
 from report import Row, draw_chart, format_table
 from workloads import Problem, Workloads
 
-ROUNDS = 7
+ROUNDS = 5
 GPU_CACHE_BYTES = 512 << 20
 AVX2 = 3
 
@@ -30,7 +30,7 @@ def agrees(problem: Problem, peer: str, result: Any) -> bool:
         if ours.dtype == torch.int64:
             result = np.asarray(result, np.int64)
         raw = bytearray(result.tobytes() if hasattr(result, "tobytes") else memoryview(result))
-        result = torch.frombuffer(raw, dtype=ours.dtype)
+        result = torch.frombuffer(raw, dtype=ours.dtype).view(ours.shape)
     if peer == "torch_scatter":  # absolute indices, and the length for an empty segment
         x, offsets, _ = problem.inputs
         result = torch.where(result == len(x), -1, result - offsets[:-1])
@@ -74,7 +74,7 @@ def race(name: str, problem: Problem, build: Path, is_held_to_avx2: bool) -> Row
         calls.update({f"limit {i}": loop for i, loop in enumerate(loops)})
 
     elements = problem.inputs[0].numel()
-    repeats = min(max((8 << 20) // elements, 1), 32)
+    repeats = min(max((32 << 20) // elements, 1), 128 if on_cpu else 32)
     timer = time_on_cpu if on_cpu else time_on_gpu
     rounds = [[timer(call, repeats) for call in calls.values()] for _ in range(ROUNDS)]
     medians = map(statistics.median, zip(*rounds, strict=True))

@@ -42,9 +42,8 @@ def format_table(rows: list[Row]) -> str:
         name = row.name if row.ratio() >= 2 or row.share >= 0.85 else f"**{row.name}**"
         ours = " | ".join(f"{row.rates[key]:.3g}" for key in shown)
         share = f"{row.share:.0%}" if row.limit else ""
-        lines.append(
-            f"| {name} | {ours} | {row.peer} | {row.rates[row.peer]:.3g} | {row.ratio():.1f} | {share} |"
-        )
+        theirs = f"{row.peer} | {row.rates[row.peer]:.3g}"
+        lines.append(f"| {name} | {ours} | {theirs} | {row.ratio():.1f} | {share} |")
     lines.append("\n| Interface | Geometric mean of the ratios |\n|---|--:|")
     lines += [
         f"| {key} | {geometric_mean(row.ratio(key) for row in rows):.1f} |" for key in interfaces

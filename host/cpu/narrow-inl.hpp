@@ -55,6 +55,7 @@ class Narrow {
     ceiling_ = splat<int16_t>(limits.ceiling);
     first_overflow_ = splat<int16_t>(limits.last_finite + 1);
     overflow_ = splat<int16_t>(rules::widen_magnitude(from, to, to.largest() + 1));
+    has_infinity_ = to.has_infinity();
     nan_ = splat<uint16_t>(to.nan() << 8);
     // Without a -0, what rounds to zero loses its sign.
     const uint64_t half_step = rules::widen_magnitude(from, with_finer_steps(to), uint64_t{1});
@@ -84,9 +85,12 @@ class Narrow {
         select(hn::Lt(judged, first_overflow_), hn::Min(magnitude, ceiling_), overflow_);
     Vec<uint16_t> code = hn::SaturatedSub(shorten(as<uint16_t>(clamped)), origin_);
     for (const Vec<uint16_t> knee : knees_) code = hn::Add(code, hn::SaturatedSub(code, knee));
-    const Vec<uint16_t> odd = hn::And(hn::ShiftRight<8>(code), splat<uint16_t>(1));
-    code = select(hn::Lt(magnitude, splat<int16_t>(from.highest() + 1)),
-                  hn::Add(hn::Add(code, splat<uint16_t>(0x7f)), odd), nan_);
+    // Half a step, or just under that if the code is even.
+    code = hn::Add(code, hn::Min(hn::OrAnd(splat<uint16_t>(0x7f), code, splat<uint16_t>(0x100)),
+                                 splat<uint16_t>(0x80)));
+    if (has_infinity_) {  // in the other formats, overflow has given NaN already
+      code = select(hn::Lt(magnitude, splat<int16_t>(from.highest() + 1)), code, nan_);
+    }
     return hn::OrAnd(code, hn::SaturatedSub(x, first_signed_), splat<uint16_t>(from.sign()));
   }
 
@@ -120,6 +124,7 @@ class Narrow {
   Vec<uint16_t> first_signed_;
   Vec<uint16_t> origin_;
   Vec<uint16_t> knees_[doublings];
+  bool has_infinity_;
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

@@ -23,7 +23,7 @@ class Quantize {
 
   explicit Quantize(const QuantizeJob& job)
       : narrow_(rules::format_of(job.to), limits(job)),
-        disregard_element_(splat<int16_t>(job.overflow == Overflow::nan ? 0x7fff : 0)),
+        disregard_element_(splat<int16_t>(job.overflow == Overflow::nan ? 0x7fff : 1)),
         divides_(job.divide) {}
 
   template <class Factors>
@@ -62,7 +62,7 @@ class Quantize {
   }
 
   Narrow<bfloat16> narrow_;
-  Vec<int16_t> disregard_element_;
+  Vec<int16_t> disregard_element_;  // always its last bit, for a NaN whose payload was cut off
   bool divides_;
 };
 

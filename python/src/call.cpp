@@ -1,6 +1,7 @@
 #include "python/src/call.hpp"
 
 #include <nanobind/stl/pair.h>
+#include <sys/mman.h>
 
 #include <stdexcept>
 #include <string>
@@ -24,6 +25,21 @@ std::string name_of(Device device) {
 }
 
 const char* name_of(nan8_dtype dtype) { return rules::format_of(DType(dtype)).name; }
+
+uint64_t size_of(const nan8_tensor& tensor) {
+  uint64_t elements = 1;
+  for (int i = 0; i < tensor.rank; ++i) elements *= tensor.shape[i];
+  return elements;
+}
+
+/// NumPy does this itself. Without it, a large new tensor's page faults take longer than the call.
+void ask_for_huge_pages(const nan8_tensor& dense) {
+  constexpr uint64_t page = 2 << 20;
+  const uint64_t bytes = size_of(dense) * rules::format_of(DType(dense.dtype)).bytes();
+  const uint64_t skip = -reinterpret_cast<uintptr_t>(dense.data) % page;
+  if (bytes >= 2 * page)
+    madvise(static_cast<char*>(dense.data) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
+}
 
 /// As `__dlpack__` spells a stream.
 nb::object stream_number(void* stream) {
@@ -117,6 +133,7 @@ const nan8_tensor* Call::add_result(nb::handle out, nb::handle like, const Shape
       add("out",
           out.is_none() ? allocate(like, has_its_order ? nullptr : &shape, dtype) : nb::borrow(out),
           true);
+  if (!is_gpu_module && out.is_none()) ask_for_huge_pages(*result);
   if (result->dtype != dtype)
     refuse(PyExc_TypeError, "out is %s, but the result is %s", name_of(result->dtype),
            name_of(dtype));
@@ -159,10 +176,7 @@ int32_t* Call::watch_offsets() {
 bool Call::is_long() const {
   if (is_gpu_module) return true;
   for (int k = 0; k < count_; ++k) {
-    const nan8_tensor& tensor = operands_[k].tensor;
-    uint64_t elements = 1;
-    for (int i = 0; i < tensor.rank; ++i) elements *= tensor.shape[i];
-    if (elements >= elements_worth_the_gil) return true;
+    if (size_of(operands_[k].tensor) >= elements_worth_the_gil) return true;
   }
   return false;
 }

@@ -72,7 +72,7 @@ nan8_add_mutant(no_saturation CHIP gfx942 SOURCE hip/dequantize.hip HEADER inclu
   REPLACE "min_of(product, max_of(magnitude, largest))" WITH "product"
   FAILS Quantize.Every*)
 nan8_add_mutant(cpu_ties_round_down SOURCE host/cpu/cast.cpp HEADER host/cpu/narrow-inl.hpp
-  REPLACE "hn::And(hn::ShiftRight<8>(code), splat<uint16_t>(1))" WITH "splat<uint16_t>(0)"
+  REPLACE "splat<uint16_t>(0x100)" WITH "splat<uint16_t>(0)"
   FAILS Cast.*)
 nan8_add_mutant(cpu_rounds_twice SOURCE host/cpu/cast.cpp HEADER host/cpu/narrow-inl.hpp
   REPLACE "hn::Min(lower_halves(first, second), splat<T>(1))" WITH "splat<T>(0)"
