@@ -71,7 +71,8 @@ endif()
 
 enable_language(C)
 add_executable(c_header_test c_header_test.c)
-set_target_properties(c_header_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+# The C++ driver brings a sanitizer's runtime along.
+set_target_properties(c_header_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
 target_compile_options(c_header_test PRIVATE -Wall -Wextra -pedantic-errors)
 target_link_libraries(c_header_test PRIVATE nan8)
 add_test(NAME c_header COMMAND c_header_test)

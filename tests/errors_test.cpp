@@ -122,6 +122,8 @@ TEST_F(Errors, ShapesAndOverlaps) {
 
 TEST_F(Errors, Scalars) {
   std::array<uint8_t, 1> byte{};
+  expect_thrown("that low", [&] { clamp(on, byte, std::nullopt, -1, byte); });
+  std::array<uint8_t, 1> byte{};
   std::array<float8_e4m3fn, 1> code{};
   expect_thrown("b is 256, which uint8 can't hold", [&] { maximum(on, byte, 256, byte); });
   expect_thrown("b is 0.5, which uint8 can't hold", [&] { minimum(on, byte, 0.5, byte); });
@@ -175,6 +177,7 @@ TEST_F(Errors, Offsets) {
 }
 
 TEST_F(Errors, Quantization) {
+  expect(nan8_scale_shape(&c_x, nullptr, nullptr, &six), NAN8_BAD_VALUE, "rank or shape is NULL");
   std::array<float8_e4m3fn, 6> codes{};
   const Input rows{x, {2, 3}};
   const Output q{codes, {2, 3}};

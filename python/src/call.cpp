@@ -166,8 +166,8 @@ void Call::reserve_workspace(int64_t segments) {
 int32_t* Call::watch_offsets() {
   if constexpr (is_gpu_module) {
     if (gpu::is_capturing(context_.stream)) return nullptr;
-    bad_offsets_ =
-        static_cast<int32_t*>(context_.workspace) + context_.workspace_size / sizeof(*bad_offsets_);
+    bad_offsets_ = reinterpret_cast<int32_t*>(static_cast<char*>(context_.workspace) +
+                                              context_.workspace_size);
     gpu::clear(bad_offsets_, context_.stream);
   }
   return bad_offsets_;

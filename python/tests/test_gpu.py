@@ -76,3 +76,22 @@ def test_a_read_only_output(gpu):
     x.managed.flags = 1
     with pytest.raises(ValueError, match="read-only"):
         nan8.maximum(x, 2, out=x)
+
+
+def test_a_device_that_cant_be_served(gpu):
+    x = gpu.Array.of(X)
+    x.managed.tensor.device[:] = 2, 0
+    with pytest.raises(ValueError, match="CUDA device 0, for which this build of nan8 has no back"):
+        nan8.isnan(x)
+    x.managed.tensor.device[:] = gpu.ROCM, 99
+    with pytest.raises(RuntimeError, match="the GPU failed: invalid device"):
+        nan8.isnan(x)
+
+
+def test_a_library_that_cant_hold_the_result(gpu, monkeypatch):
+    monkeypatch.delattr(gpu, "float8_e5m2")
+    with pytest.raises(TypeError, match="library has no float8_e5m2"):
+        nan8.cast(gpu.Array.of(X), "float8_e5m2")
+    monkeypatch.delattr(gpu.Array, "__array_namespace__")
+    with pytest.raises(TypeError, match="no __array_namespace__"):
+        nan8.isnan(gpu.Array.of(X))

@@ -157,6 +157,9 @@ X = np.float32([[1, 2], [3, 4]])
         (ValueError, "scale is 0", lambda: nan8.quantize(X, "float8_e5m2", scale=0)),
         (ValueError, "offsets has shape", lambda: nan8.segment_max(X, [])),
         (ValueError, "3 parts", lambda: nan8.segment_argmax(X, [0, 2], out=(None,) * 3)),
+        (ValueError, "only for q", lambda: nan8.quantize(X, "float8_e5m2", scale=1, out=(None, X))),
+        (TypeError, "not None", lambda: nan8.dequantize(X, None, "float32")),
+        (TypeError, "offsets should be an array", lambda: nan8.segment_max(X, None)),
         (ValueError, "n is 0", lambda: nan8.set_num_threads(0)),
     ],
 )

@@ -30,6 +30,17 @@ def test_a_runtime_that_the_process_lacks_is_never_loaded():
     assert expected in " ".join(output_of(program))
 
 
+def test_an_old_pytorch_is_named():
+    pytest.importorskip("torch")
+    program = """
+import torch
+del torch.Tensor.__dlpack_c_exchange_api__
+try: nan8.isnan(torch.ones(1))
+except RuntimeError as error: print(error)
+"""
+    assert "needs PyTorch 2.10" in " ".join(output_of(program))
+
+
 def test_a_forked_child_still_works():
     program = """
 nan8.set_num_threads(2)

@@ -30,6 +30,8 @@ def test_two_processes_agree_with_the_whole(tmp_path, monkeypatch):
 
 
 def test_limits():
+    with pytest.raises(TypeError, match="a PyTorch tensor"):
+        nan8.sharded_argmax([1], 0)
     with pytest.raises(TypeError, match="32 bits"):
         nan8.sharded_argmax(torch.ones(2).double(), 0)
     with pytest.raises(ValueError, match="a shard of 2"):

@@ -222,3 +222,17 @@ def test_writing_to_out_bumps_its_version():
     nan8.maximum(x, 0, out=x)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         product.backward()
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of MaskedTensors")
+def test_errors():
+    x = values(4).requires_grad_()
+    for error, message, call in [
+        (TypeError, "masked", lambda: nan8.isnan(torch.masked.masked_tensor(values(4), x > 0))),
+        (TypeError, "no input is", lambda: nan8.isnan([1.0], out=torch.empty(1, dtype=bool))),
+        (TypeError, "Float8", lambda: nan8.maximum(x, values(4, dtype=E4M3))),
+        (TypeError, "out is int64", lambda: nan8.maximum(x, 0, out=torch.arange(4))),
+        (ValueError, r"out has shape \(3,\)", lambda: nan8.maximum(x, 0, out=values(3))),
+    ]:
+        with pytest.raises(error, match=message):
+            call()

@@ -17,7 +17,7 @@ __global__ void own_kernel(Buffers* at) {
   at->by_kernel = nan8::device::cast<float8_e4m3fn>(at->x).words[0];
 }
 
-int main() {
+int main() try {
   if (!nan8::available(nan8::gpu(nullptr))) {
     std::puts(nan8_last_error());
     return 0;
@@ -32,4 +32,7 @@ int main() {
   own_kernel<<<1, 1>>>(at);
   if (hipMemcpy(&host, at, sizeof(host), hipMemcpyDefault) != hipSuccess) return 1;
   std::printf("%08x %08x\n", host.by_library, host.by_kernel);
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

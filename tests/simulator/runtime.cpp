@@ -23,6 +23,7 @@ namespace {
 
 thread_local hipError_t last_error = hipSuccess;
 thread_local int captures = 0;
+thread_local bool is_capture_spoilt = false;
 
 hipError_t fail(hipError_t error) { return last_error = error; }
 
@@ -33,7 +34,10 @@ void submit(Stream* stream, const std::function<void()>& kernel) {
 
 template <class Action>
 hipError_t unless_capturing(Action action) {
-  if (captures > 0) return fail(hipErrorStreamCaptureUnsupported);
+  if (captures > 0) {
+    is_capture_spoilt = true;
+    return fail(hipErrorStreamCaptureUnsupported);
+  }
   action();
   return hipSuccess;
 }
@@ -41,6 +45,7 @@ hipError_t unless_capturing(Action action) {
 }  // namespace
 
 hipError_t enqueue(dim3 grid, dim3 block, Stream* stream, std::function<void()> lane) {
+  if (is_capture_spoilt) return fail(hipErrorStreamCaptureUnsupported);
   const uint64_t threads = uint64_t{grid.x} * block.x;
   const bool is_flat = grid.y == 1 && grid.z == 1 && block.y == 1 && block.z == 1;
   if (!is_flat || threads == 0 || threads >= uint64_t{1} << 32 || block.x > 1024) {
@@ -149,6 +154,7 @@ hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* stat
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
   *graph = new Graph(std::exchange(stream->capture, std::nullopt).value_or(Graph{}));
   --captures;
+  is_capture_spoilt = false;
   return hipSuccess;
 }
 

@@ -47,6 +47,21 @@ TEST(Simulator, StopsAtABarrierThatALaneSkips) {
   EXPECT_DEATH(launch(skip_barrier_kernel, 1, 64), "lanes diverge");
 }
 
+TEST(Simulator, ALaunchIntoASpoiltCaptureIsAnError) {
+  hipStream_t stream = nullptr;
+  hipGraph_t graph = nullptr;
+  std::array<float, 1> x{};
+  ASSERT_EQ(hipStreamCreate(&stream), hipSuccess);
+  ASSERT_EQ(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal), hipSuccess);
+  EXPECT_NE(hipStreamSynchronize(stream), hipSuccess);
+  EXPECT_THAT(
+      [&] { nan8::maximum(nan8::gpu(stream), x, 1, x); },
+      testing::ThrowsMessage<nan8::Error>(testing::HasSubstr("the launch failed: not permitted")));
+  EXPECT_EQ(hipStreamEndCapture(stream, &graph), hipSuccess);
+  EXPECT_EQ(hipGraphDestroy(graph), hipSuccess);
+  EXPECT_EQ(hipStreamDestroy(stream), hipSuccess);
+}
+
 TEST(UnknownChip, IsNamedWithTheOptionToSet) {
   const nan8::Context context = nan8::gpu(nullptr);
   EXPECT_EQ(nan8_check_context(&context), NAN8_UNAVAILABLE);
