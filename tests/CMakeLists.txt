@@ -69,6 +69,18 @@ if(NAN8_GPU)
   nan8_add_gpu_sources(probe_instructions probe_instructions.hip)
 endif()
 
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  # OpenMP's runtime isn't instrumented. LLVM's Archer reports its synchronization instead.
+  file(REAL_PATH ${CMAKE_CXX_COMPILER} compiler)
+  cmake_path(GET compiler PARENT_PATH llvm)
+  find_library(NAN8_ARCHER archer HINTS ${llvm}/../lib REQUIRED)
+  set(threaded Environment.* Classify.Scan* Layouts.Sliced* Quantize.BlocksThat* Segments.Balanced* Segments.Graphs*)
+  list(JOIN threaded "/threads:" filter)
+  add_test(NAME races COMMAND nan8_tests --gtest_filter=${filter}/threads)
+  set_tests_properties(races PROPERTIES ENVIRONMENT
+    "OMP_TOOL_LIBRARIES=${NAN8_ARCHER};TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1")
+endif()
+
 enable_language(C)
 add_executable(c_header_test c_header_test.c)
 # The C++ driver brings a sanitizer's runtime along.
