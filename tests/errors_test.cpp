@@ -122,12 +122,11 @@ TEST_F(Errors, ShapesAndOverlaps) {
 
 TEST_F(Errors, Scalars) {
   std::array<uint8_t, 1> byte{};
-  expect_thrown("that low", [&] { clamp(on, byte, std::nullopt, -1, byte); });
-  std::array<uint8_t, 1> byte{};
   std::array<float8_e4m3fn, 1> code{};
   expect_thrown("b is 256, which uint8 can't hold", [&] { maximum(on, byte, 256, byte); });
   expect_thrown("b is 0.5, which uint8 can't hold", [&] { minimum(on, byte, 0.5, byte); });
   expect_thrown("b is nan, which uint8 can't hold", [&] { minimum(on, byte, NAN, byte); });
+  expect_thrown("that low", [&] { clamp(on, byte, std::nullopt, -1, byte); });
   expect_thrown("hi is NaN", [&] { clamp(on, x, 0, NAN, out); });
   expect_thrown("lo is 500, and no float8_e4m3fn value is that high",
                 [&] { clamp(on, code, 500, {}, code); });
