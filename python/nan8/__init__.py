@@ -5,7 +5,7 @@ in its input's own library and on its device. A `dtype` is a name, or a NumPy, m
 dtype. A bad value raises ValueError and a bad type TypeError, and `out` is then untouched.
 """
 
-from nan8._backends import backends, set_num_threads, version
+from nan8._backends import backends, register_torch_operators, set_num_threads, version
 from nan8._elementwise import cast, clamp, isfinite, isinf, isnan, maximum, minimum, scan_nonfinite
 from nan8._quantization import dequantize, quantize, to_fnuz
 from nan8._reductions import (
@@ -36,6 +36,7 @@ __all__ = [
     "maximum",
     "minimum",
     "quantize",
+    "register_torch_operators",
     "scan_nonfinite",
     "segment_argmax",
     "segment_argmin",

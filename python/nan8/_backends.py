@@ -31,6 +31,11 @@ def backends() -> tuple[str, ...]:
     return ("cpu", cpu.gpu_backend) if cpu.gpu_backend else ("cpu",)
 
 
+def register_torch_operators() -> None:
+    """Defines `torch.ops.nan8`, as the first tensor would. Loading an exported program needs it."""
+    importlib.import_module("nan8._torch")
+
+
 def set_num_threads(n: int | None) -> None:
     """Limits the CPU's threads. None, the default, follows OpenMP and `torch.set_num_threads`."""
     if n is not None and not 0 < operator.index(n) < 2**31:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy import generic
+
 from nan8._adopt import adopt
 from nan8._library import Library
 from nan8._types import NUMBERS, Array, DType, Nan, Number, Overflow, read_number
@@ -31,11 +33,14 @@ def _pick(name: str, a: Any, b: Any, nan: str, out: Array) -> Array:
         return getattr(library.functions, name + "_scalar")(out, a, b, nan)
     if b is None:
         raise TypeError(f"{name} needs two operands, but one is None")
-    library, a, b = adopt(a, b, out)
-    if a.dtype != b.dtype:
-        dtype = library.promote(a, b)
-        a, b = library.convert(a, dtype), library.convert(b, dtype)
-    return getattr(library.functions, name)(out, a, b, nan)
+    library, first, second = adopt(a, b, out)
+    if first.dtype != second.dtype:
+        if library.has_weak_numpy_scalars and (isinstance(a, generic) or isinstance(b, generic)):
+            a, b = (x.item() if isinstance(x, generic) else x for x in (a, b))
+            return _pick(name, a, b, nan, out)
+        dtype = library.promote(first, second)
+        first, second = library.convert(first, dtype), library.convert(second, dtype)
+    return getattr(library.functions, name)(out, first, second, nan)
 
 
 def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:

@@ -8,6 +8,9 @@ from nan8._types import Array, DType, split_out
 
 
 class Library(ABC):
+    has_weak_numpy_scalars = False
+    """Whether they count as Python numbers, and so take the other operand's type."""
+
     def __init__(self, functions: Any) -> None:
         self.functions = functions
         """A compiled module's `Functions`, or a stand-in."""

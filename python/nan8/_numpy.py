@@ -6,7 +6,7 @@ import numpy as np
 
 from nan8 import _backends
 from nan8._library import Finishing, Library
-from nan8._types import Array, DType, split_out
+from nan8._types import LITERALS, Array, DType, name_of, split_out
 
 HOST_DEVICES = (1, 3, 11)  # DLPack's CPU, and its pinned memory of CUDA and ROCm
 
@@ -48,20 +48,29 @@ def as_array(x: Any) -> Array:
     return _backends.cpu.to_numpy(x)
 
 
-def _giving_back_to(namespace: Any) -> Library:
-    def finish(out: Any, result: Array) -> Array:
-        return namespace.asarray(result) if out is None else out
+class _Lent(NumPy):
+    """Leaves promotion and results to the array API of the library that lent the operands."""
 
-    return NumPy(Finishing(NUMPY.functions, finish))
+    def __init__(self, lender: Any, x: Any, other: Any) -> None:
+        super().__init__(Finishing(NUMPY.functions, self._give_back))
+        self._namespace = lender.__array_namespace__()
+        self._operands = (x, other) if type(x) is type(other) else None
+
+    def promote(self, a: Array, b: Array | float) -> DType:
+        if self._operands is None:
+            return super().promote(a, b)
+        return np.dtype(name_of(self._namespace.result_type(*self._operands)))
+
+    def _give_back(self, out: Any, result: Array) -> Array:
+        return self._namespace.asarray(result) if out is None else out
 
 
 def adopt(x: Any, other: Any, out: Any) -> tuple[Library, Array, Array]:
     for part in split_out(out):
         _check_servable(part)
-    library: Library = NUMPY
-    for operand in (other, x):
-        if hasattr(operand, "__array_namespace__") and not isinstance(
-            operand, (np.ndarray, np.generic)
-        ):
-            library = _giving_back_to(operand.__array_namespace__())
+    lender = other if isinstance(x, LITERALS) else x
+    is_lent = hasattr(lender, "__array_namespace__") and not isinstance(
+        lender, (np.ndarray, np.generic)
+    )
+    library = _Lent(lender, x, other) if is_lent else NUMPY
     return library, as_array(x), None if other is None else as_array(other)

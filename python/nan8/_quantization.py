@@ -5,7 +5,6 @@ from typing import Any
 from nan8._adopt import adopt
 from nan8._library import Library
 from nan8._types import (
-    LITERALS,
     Array,
     Block,
     DType,
@@ -45,7 +44,8 @@ def quantize(
     Args:
         block: The (rows, columns) of the last two axes that share a scale; -1 means the whole axis.
             (1, -1) is per token. None means one scale for the tensor.
-        scale: Given scales, in place of measured ones.
+        scale: Given scales. `scale_rule`, `scale_dtype`, `amax_limit` and `min_scale`, which are
+            for measured ones, then have no effect.
         scale_rule: "exact" is amax / bound, and the default for float32 scales. "pow2_ceil" is the
             next power of two, and the default for e8m0. "pow2_floor" is the OCP MX rule.
         scale_dtype: "float32" or "float8_e8m0fnu".
@@ -61,7 +61,7 @@ def quantize(
             raise ValueError("with a given scale, out is only for q")
         library, x, adopted = _adopt_with_scale(x, scale, q)
         q = library.functions.quantize_static(q, x, adopted, dtype, block, bound, divide, overflow)
-        return q, adopted if isinstance(scale, LITERALS) else scale
+        return q, scale if hasattr(scale, "__dlpack__") else adopted
     library, x, _ = adopt(x, None, out)
     results: tuple[Array, Array] = library.functions.quantize(
         out,

@@ -23,14 +23,7 @@ from nan8._types import LITERALS, name_of, split_out
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 
-class _Dispatcher:
-    """Stands in for `Functions`, but leaves `out` to `_copy_to`."""
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        return lambda _, *arguments: _torch_operators.call(name, *arguments)
-
-
-def _copy_to(out: Any, result: Tensor) -> Any:
+def _check_out(out: Any, result: Tensor) -> Tensor:
     if out is None:
         return result
     if not isinstance(out, Tensor):
@@ -42,7 +35,18 @@ def _copy_to(out: Any, result: Tensor) -> Any:
             f"out has shape {tuple(out.shape)} on {out.device}, "
             f"but the result has {tuple(result.shape)} on {result.device}"
         )
-    return out.copy_(result)
+    return result
+
+
+def _copy_to(out: Tensor | None, result: Tensor) -> Tensor:
+    return result if out is None else out.copy_(result)
+
+
+class _Dispatcher:
+    """Stands in for `Functions`, but leaves `out` alone."""
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return lambda _, *arguments: _torch_operators.call(name, *arguments)
 
 
 def _count_write(out: Any, result: Tensor) -> Tensor:
@@ -51,7 +55,7 @@ def _count_write(out: Any, result: Tensor) -> Tensor:
     return result
 
 
-_DISPATCHED = Tensors(Finishing(_Dispatcher(), _copy_to))
+_DISPATCHED = Tensors(Finishing(Finishing(_Dispatcher(), _check_out), _copy_to))
 _WRITING_ON_CPU = Tensors(Finishing(ON_CPU.functions, _count_write))
 
 
@@ -73,10 +77,24 @@ def _is_plain(x: Any) -> bool:
     )
 
 
+def _holds_a_tensor(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(_holds_a_tensor(item) for item in value)
+    return isinstance(value, Tensor)
+
+
 def _as_tensor(value: Any, like: Tensor, literal: str | None) -> Tensor:
-    if isinstance(value, LITERALS):
-        dtype = None if literal is None else read_dtype(literal)
-        return torch.as_tensor(value, dtype=dtype, device=like.device)
+    if isinstance(value, (*LITERALS, torch.SymInt, torch.SymFloat)):
+        if _holds_a_tensor(value):
+            raise TypeError("a list of tensors can't be served; stack them first")
+        tensor = torch.tensor(
+            value, dtype=read_dtype(literal) if literal else None, device=like.device
+        )
+        if not literal and like.dtype == torch.float64 and tensor.is_floating_point():
+            return like.new_tensor(value)
+        return tensor
+    if is_compiling():
+        return torch.as_tensor(value)
     array = _numpy.as_array(value)
     # PyTorch takes neither ml_dtypes, nor negative strides, nor read-only memory.
     array = np.array(array, array.dtype.newbyteorder("="), order="C")

@@ -33,7 +33,9 @@ def register(operator: Any, name: str, gradient: Gradient) -> None:
         ctx.save_for_backward(*(x if isinstance(x, Tensor) else None for x in saved))
         ctx.plain = [None if isinstance(x, Tensor) else x for x in saved]
 
-    def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, grad: Tensor, *others: Tensor) -> tuple[Tensor | None, ...]:
+        if gradient is refuse:
+            grad = torch.stack([part.float().abs().sum() for part in (grad, *others)])
         saved = (
             plain if x is None else x for x, plain in zip(ctx.saved_tensors, ctx.plain, strict=True)
         )
@@ -45,7 +47,9 @@ def register(operator: Any, name: str, gradient: Gradient) -> None:
 
 
 def _raise(grad: Tensor, name: str) -> Tensor:
-    raise RuntimeError(f"nan8.{name} has no gradient; detach its inputs")
+    if grad.any():  # torch.compile passes zeros for a result that the loss didn't use
+        raise RuntimeError(f"nan8.{name} has no gradient; detach its inputs")
+    return grad.new_zeros(())
 
 
 # An operator, so that torch.compile can trace a backward pass that may never run.

@@ -34,6 +34,8 @@ def _empty_on_cpu(like: Tensor, number: int, shape: Any = None, strides: Any = (
 
 
 class Tensors(Library):
+    has_weak_numpy_scalars = True
+
     def is_integer(self, x: Tensor) -> bool:
         return not (x.is_floating_point() or x.is_complex())
 
@@ -50,7 +52,12 @@ class Tensors(Library):
             raise TypeError(str(error)) from None
 
     def convert(self, x: Tensor, dtype: DType) -> Tensor:
-        return x.to(dtype)
+        if x.dtype == dtype or not (dtype.is_floating_point and dtype.itemsize == 1):
+            return x.to(dtype)
+        # `to` could turn a large number into NaN.
+        overflow = "nan" if dtype == torch.float8_e5m2 else "saturate_inf"
+        narrowed: Tensor = self.functions.cast(None, x.double(), dtype, overflow)
+        return narrowed
 
     def view(self, x: Tensor, name: str) -> Tensor:
         return x.view(read_dtype(name))

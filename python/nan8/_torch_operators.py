@@ -78,8 +78,11 @@ _register()
 def _read(kind: str, name: str, value: Any, x: torch.Tensor) -> Any:
     if kind == "ScalarType":
         return read_dtype(value)
-    if kind == "Scalar?":
-        return read_number(name, value)
+    if kind.startswith("Scalar"):
+        number = read_number(name, value)
+        return float(number) if type(number) is int and not -(2**63) <= number < 2**64 else number
+    if kind.startswith("str") and not isinstance(value, str) and (kind, value) != ("str?", None):
+        raise TypeError(f"{name} is {value!r}, but should be a string")
     if name == "axis" and value is not None:
         return read_axis(value, x.ndim)
     if name == "block":

@@ -43,7 +43,7 @@ def number_of(dtype: DType) -> int:
 
 def read_number(name: str, value: Any) -> Any:
     """A Python number from a NumPy scalar or a 0-d array. None stays None."""
-    if value is None or type(value) in NUMBERS:
+    if value is None or type(value) in NUMBERS or type(value).__name__ in ("SymInt", "SymFloat"):
         return value
     if getattr(value, "requires_grad", False):
         raise TypeError(f"{name} requires a gradient, which a number can't get")

@@ -194,8 +194,8 @@ void Call::finish_on_device() const {
 nb::object Call::results() const {
   const auto finish = [&](Result result) {
     if (result.operand->numpy) result.operand->numpy->commit();
-    return result.is_new && empty_.is_none() ? scalar_if_0d(result.operand->array)
-                                             : result.operand->array;
+    return result.is_new && gives_scalars_ ? scalar_if_0d(result.operand->array)
+                                           : result.operand->array;
   };
   if (result_count_ == 1) return finish(results_[0]);
   return nb::make_tuple(finish(results_[0]), finish(results_[1]));

@@ -35,6 +35,9 @@ class Call {
   /// After `reserve_workspace`: the word for which `run` will wait, or null if it can't or needn't.
   int32_t* watch_offsets();
 
+  /// For scales. Otherwise a new 0-d result is a scalar, as in NumPy.
+  void keep_0d_arrays() { gives_scalars_ = false; }
+
   /// Returns the result, or the pair of them.
   template <class Function, class... Arguments>
   nb::object run(Function function, Arguments... arguments) {
@@ -79,6 +82,7 @@ class Call {
   nan8_context context_{};
   std::optional<int> callers_device_;
   bool must_wait_ = false;
+  bool gives_scalars_ = empty_.is_none();
   int32_t* bad_offsets_ = nullptr;
   int count_ = 0;
   int result_count_ = 0;

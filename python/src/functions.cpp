@@ -28,6 +28,7 @@ nb::object quantize(Self self, Any out, Any x, Any dtype, Any given_block, Any s
       sizeof(options),    read_overflow(overflow), read_scale_rule(scale_rule), read_flag(divide),
       or_null(limits[0]), or_null(limits[1]),      or_null(limits[2])};
   Call call(self.empty, "x", x);
+  call.keep_0d_arrays();
   const OutPair outs(out);
   const nan8_tensor* q = call.output_like(call.x(), outs.first, read_dtype(dtype));
   const nan8_tensor* scale =
@@ -59,6 +60,7 @@ nb::object dequantize(Self self, Any out, Any q, Any scale, Any dtype, Any block
 
 nb::object to_fnuz(Self self, Any out, Any q, Any given_scale, Any dtype) {
   Call call(self.empty, "q", q);
+  call.keep_0d_arrays();
   const OutPair outs(out);
   const nan8_tensor* scale = call.input("scale", given_scale);
   const nan8_tensor* codes = call.output_like(call.x(), outs.first, read_dtype(dtype));

@@ -101,6 +101,12 @@ def test_a_float_promotes_only_integers():
     assert nan8.minimum(sample("float8_e4m3fn", 3), 2.5).dtype == "float8_e4m3fn"
 
 
+def test_results_can_be_reused_as_out():
+    results = nan8.quantize([1.0], "float8_e4m3fn")
+    nan8.quantize([896.0], "float8_e4m3fn", out=results)
+    assert results[1] == 2
+
+
 def test_to_fnuz_in_place():
     q = np.uint8([0x00, 0x80, 0x38, 0x7F]).view("float8_e4m3fn")
     codes, scale = nan8.to_fnuz(q, 1.0, out=q)
@@ -119,6 +125,8 @@ def test_other_libraries_get_their_own_arrays(module):
         assert type(result) is type(x)
         assert np.from_dlpack(result).tolist() == expected
     if module == "jax.numpy":
+        assert nan8.maximum(xp.int32([1]), xp.bfloat16([2])).dtype == xp.bfloat16
+        assert type(nan8.segment_max(np.ones(3), xp.array([0, 3]))) is np.ndarray
         assert nan8.cast(nan8.cast(x, "float8_e4m3fn"), xp.bfloat16)[2] == 448
         with pytest.raises(ValueError, match="read-only"):
             nan8.maximum(x, 2, out=x)

@@ -229,6 +229,9 @@ def test_errors():
     x = values(4).requires_grad_()
     for error, message, call in [
         (TypeError, "masked", lambda: nan8.isnan(torch.masked.masked_tensor(values(4), x > 0))),
+        (TypeError, "list of tensors", lambda: nan8.maximum(x, [x[0]])),
+        (TypeError, "nan is 3", lambda: nan8.amax(x, nan=3)),
+        (ValueError, "200", lambda: nan8.minimum(torch.tensor([5]).char(), np.int64(200))),
         (TypeError, "no input is", lambda: nan8.isnan([1.0], out=torch.empty(1, dtype=bool))),
         (TypeError, "Float8", lambda: nan8.maximum(x, values(4, dtype=E4M3))),
         (TypeError, "out is int64", lambda: nan8.maximum(x, 0, out=torch.arange(4))),
@@ -236,3 +239,44 @@ def test_errors():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_an_operand_loses_neither_range_nor_digits():
+    ones = torch.ones(1).to(torch.float8_e4m3fnuz)
+    for large in (np.float32(1000), torch.tensor(1000.0), torch.tensor(1000)):
+        assert nan8.maximum(ones, large).item() == 240
+    assert nan8.maximum(torch.zeros(2).double(), [0.1, 1e300]).tolist() == [0.1, 1e300]
+    assert nan8.maximum(torch.ones(1, requires_grad=True), 2**70).item() == 2**70
+
+
+def test_a_refused_call_writes_neither_output():
+    out = torch.zeros(()), torch.zeros((), dtype=torch.int32)
+    with pytest.raises(TypeError, match="out is int32"):
+        nan8.argmax(torch.ones(2, requires_grad=True), return_values=True, out=out)
+    assert out[0] == 0
+
+
+def test_a_compiled_function_may_log_a_scale_and_take_numpy_offsets():
+    def step(x, offsets):
+        return nan8.segment_max(x, offsets).sum(), nan8.quantize(x, E4M3)[1]
+
+    x = torch.tensor([1.0, 2], requires_grad=True)
+    torch.compile(step, fullgraph=True, backend="aot_eager")(x, np.array([0, 2]))[0].backward()
+    assert x.grad.tolist() == [0, 1]
+
+
+def test_export_with_symbolic_numbers(tmp_path):
+    from test_process import output_of
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return nan8.minimum(nan8.clamp(x, None, x.shape[0] - 1), x.shape[0] - 2)
+
+    program = torch.export.export(Model(), (values(4),), dynamic_shapes=[[torch.export.Dim.AUTO]])
+    torch.export.save(program, tmp_path / "model.pt2")
+    loading = f"""
+import torch
+nan8.register_torch_operators()
+print(torch.export.load('{tmp_path}/model.pt2').module()(torch.full((7,), 9.0))[0].item())
+"""
+    assert output_of(loading) == ["5.0"]
