@@ -7,6 +7,7 @@
 #endif
 
 #include <array>
+#include <utility>
 
 #include "host/cpu/vectors-inl.hpp"
 
@@ -28,14 +29,19 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const Place& place, int64_t first) {
   }
 }
 
+/// Not a loop, because std::array's constructor is compiled for no instruction set.
+template <class T, class Place, size_t... Row>
+HWY_INLINE std::array<Vec<T>, sizeof...(Row)> load_rows(const Place& place,
+                                                        std::index_sequence<Row...>) {
+  return {load_blocks(Tag<T>(), place, Row)...};
+}
+
 /// Lane `i` of vector `j` of the result is `place(i)[j]`.
 template <class T, class Place>
 HWY_INLINE std::array<Vec<T>, block_lanes<T>> load_transposed(const Place& place) {
   constexpr int64_t side = block_lanes<T>;
   const Tag<T> d;
-  std::array<Vec<T>, side> rows;
-#pragma GCC unroll 16
-  for (int64_t i = 0; i < side; ++i) rows[i] = load_blocks(d, place, i);
+  std::array<Vec<T>, side> rows = load_rows<T>(place, std::make_index_sequence<side>());
 #pragma GCC unroll 4
   for (int64_t shuffled = 1; shuffled < side; shuffled *= 2) {
     const std::array<Vec<T>, side> before = rows;
