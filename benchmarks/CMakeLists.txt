@@ -7,9 +7,9 @@ target_link_libraries(nan8_workloads PUBLIC nan8 benchmark::benchmark)
 nan8_add_executable(cpu_benchmarks cpu.cpp memory_limit.cpp)
 target_link_libraries(cpu_benchmarks PRIVATE nan8_workloads nan8_highway OpenMP::OpenMP_CXX)
 
-add_library(memory_limit MODULE memory_limit.cpp)  # for the comparison with peers
-nan8_set_options(memory_limit)
-target_link_libraries(memory_limit PRIVATE benchmark::benchmark nan8_highway OpenMP::OpenMP_CXX)
+add_library(harness MODULE harness.cpp memory_limit.cpp)
+nan8_set_options(harness)
+target_link_libraries(harness PRIVATE benchmark::benchmark nan8_highway OpenMP::OpenMP_CXX)
 
 if(NAN8_GPU)
   nan8_add_executable(gpu_benchmarks)

@@ -50,7 +50,7 @@ void measure(benchmark::State& state, const Problem& problem) {
   for (const LimitLoop loop : limit_loops) {
     if (traffic.elements < 4096 || !suits(loop, traffic)) continue;
     contenders.push_back(timed(traffic, [&, loop] {
-      run_limit_loop(loop, traffic, addresses, addresses.back(), threads);
+      run_limit_loop(loop, traffic, {addresses[0], addresses[1]}, addresses.back(), threads);
     }));
   }
   const std::vector<double> seconds = race(state, contenders);

@@ -2,12 +2,13 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "benchmarks/memory_limit.cpp"
 #include <hwy/foreach_target.h>
 
 #include "host/cpu/vectors-inl.hpp"
-#include "host/jobs.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
@@ -16,49 +17,54 @@ namespace {
 using benchmarks::LimitLoop;
 using benchmarks::Traffic;
 
-/// A step is as many elements as a cache line has bytes.
-template <int InputBytes, int Inputs>
-void move_steps(LimitLoop loop, int output_bytes, const uint8_t* a, const uint8_t* b, uint8_t* out,
-                int64_t steps) {
-  constexpr int64_t line = tuning::cache_line;
+constexpr int64_t burst = 4 * tuning::cache_line;
+
+/// A step takes whole bursts of every array.
+int64_t step_elements(const Traffic& traffic) {
+  return burst / std::min(traffic.input_bytes, traffic.output_bytes > 0 ? traffic.output_bytes : 8);
+}
+
+template <int Inputs, bool NonTemporal>
+void move_steps(LimitLoop loop, const Traffic& traffic, benchmarks::Inputs inputs, void* out,
+                int64_t first, int64_t steps) {
+  constexpr int64_t width = lanes<uint8_t>;
+  const int64_t read = step_elements(traffic) * traffic.input_bytes;
+  const int64_t written = step_elements(traffic) * traffic.output_bytes;
   const int64_t part = steps / loop.parts;
-  Vec<uint8_t> seen = splat<uint8_t>(0);
-  for (int64_t i = 0; i < part; ++i) {
-    for (int64_t step = i; step < part * loop.parts; step += part) {
-      Vec<uint8_t> mixed = splat<uint8_t>(0);
-      for (int k = 0; k < Inputs; ++k) {
-        const uint8_t* from = (k == 0 ? a : b) + step * line * InputBytes;
-        for (int64_t at = 0; at < line * InputBytes; at += lanes<uint8_t>) {
-          if (loop.prefetch_bytes != 0 && at % line == 0)
-            __builtin_prefetch(from + at + loop.prefetch_bytes);
-          mixed = hn::Xor(mixed, load(from + at));
+  Vec<uint8_t> mixed[4] = {splat<uint8_t>(0), splat<uint8_t>(1), splat<uint8_t>(2),
+                           splat<uint8_t>(3)};
+  for (int64_t i = first; i < first + part; ++i) {
+    for (int64_t step = i; step < first + part * loop.parts; step += part) {
+      for (int64_t at = step * read; at < (step + 1) * read; at += burst) {
+#pragma GCC unroll 3
+        for (int k = 0; k < Inputs; ++k) {
+          const uint8_t* from = static_cast<const uint8_t*>(inputs[k]) + at;
+          if (loop.prefetch_bytes != 0) prefetch_after(from, burst, loop.prefetch_bytes);
+#pragma GCC unroll 16
+          for (int64_t j = 0; j < burst / width; ++j)
+            mixed[j % 4] = hn::Xor(mixed[j % 4], load(from + j * width));
         }
       }
-      seen = hn::Xor(seen, mixed);
-      uint8_t* to = out + step * line * output_bytes;
-      for (int64_t at = 0; at < line * output_bytes; at += lanes<uint8_t>) {
-        store_or_stream<uint8_t>(mixed, to + at, loop.non_temporal);
+      for (int64_t at = step * written; at < (step + 1) * written; at += burst) {
+#pragma GCC unroll 16
+        for (int64_t j = 0; j < burst / width; ++j)
+          store_or_stream(mixed[j % 4], static_cast<uint8_t*>(out) + at + j * width, NonTemporal);
       }
     }
   }
-  if (loop.non_temporal) hwy::FlushStream();
-  uint8_t sink[lanes<uint8_t>];
-  store<uint8_t>(seen, sink);
+  if (NonTemporal) hwy::FlushStream();
+  uint8_t sink[width];
+  store<uint8_t>(hn::Xor(hn::Xor(mixed[0], mixed[1]), hn::Xor(mixed[2], mixed[3])), sink);
   benchmark::DoNotOptimize(sink);
 }
 
-void move_part(LimitLoop loop, const Traffic& traffic, const benchmarks::Addresses& inputs,
-               void* out, int64_t first, int64_t steps) {
-  const auto at = [&](void* data, int bytes) {
-    return static_cast<uint8_t*>(data) + first * tuning::cache_line * bytes;
-  };
-  with_width(traffic.input_bytes, [&]<class In>(In) HWY_ATTR {
-    (traffic.inputs == 1 ? move_steps<sizeof(In), 1>
-                         : move_steps<sizeof(In), 2>)(loop, traffic.output_bytes,
-                                                      at(inputs[0], sizeof(In)),
-                                                      at(inputs[traffic.inputs - 1], sizeof(In)),
-                                                      at(out, traffic.output_bytes), steps);
-  });
+void move_part(LimitLoop loop, const Traffic& traffic, const benchmarks::Inputs& inputs, void* out,
+               int part, int parts) {
+  constexpr std::array cached{move_steps<1, false>, move_steps<2, false>, move_steps<3, false>};
+  constexpr std::array streamed{move_steps<1, true>, move_steps<2, true>, move_steps<3, true>};
+  const int64_t steps = traffic.elements / step_elements(traffic) / parts;
+  (loop.non_temporal ? streamed : cached)[traffic.inputs - 1](loop, traffic, inputs, out,
+                                                              part * steps, steps);
 }
 
 }  // namespace
@@ -70,23 +76,12 @@ namespace nan8::cpu_backend {
 HWY_EXPORT(move_part);
 }
 
-void nan8::benchmarks::run_limit_loop(LimitLoop loop, const Traffic& traffic,
-                                      const Addresses& inputs, void* out, int threads) {
+void nan8::benchmarks::run_limit_loop(LimitLoop loop, const Traffic& traffic, const Inputs& inputs,
+                                      void* out, int threads) {
   using namespace cpu_backend;
-  const int64_t steps = traffic.elements / tuning::cache_line / threads;
-  if (threads == 1) return HWY_DYNAMIC_DISPATCH(move_part)(loop, traffic, inputs, out, 0, steps);
+  if (threads == 1) return HWY_DYNAMIC_DISPATCH(move_part)(loop, traffic, inputs, out, 0, 1);
 #pragma omp parallel for num_threads(threads)
   for (int i = 0; i < threads; ++i)
-    HWY_DYNAMIC_DISPATCH(move_part)(loop, traffic, inputs, out, i * steps, steps);
-}
-
-/// For ctypes. Returns whether there is such a loop, and it suits the traffic.
-NAN8_API bool run_limit_loop(size_t loop, int64_t elements, int input_bytes, int output_bytes,
-                             void* a, void* b, void* out, int threads) {
-  using namespace nan8::benchmarks;
-  const Traffic traffic{elements, input_bytes, b != nullptr ? 2 : 1, output_bytes};
-  if (loop >= limit_loops.size() || !suits(limit_loops[loop], traffic)) return false;
-  run_limit_loop(limit_loops[loop], traffic, {a, b}, out, threads);
-  return true;
+    HWY_DYNAMIC_DISPATCH(move_part)(loop, traffic, inputs, out, i, threads);
 }
 #endif

@@ -1,8 +1,7 @@
 /// Loops with a workload's reads and writes and no arithmetic. The fastest is the memory limit.
 #pragma once
 
-#include <cstddef>
-#include <vector>
+#include <array>
 
 #include "benchmarks/workloads.hpp"
 
@@ -14,10 +13,12 @@ struct LimitLoop {
   int parts;  ///< places in the arrays that the loop advances through side by side
 };
 
-inline const std::vector<LimitLoop> limit_loops{
-    {false, 0, 1}, {false, 2048, 1}, {true, 0, 1}, {true, 2048, 1}, {true, 512, 4}};
+inline constexpr std::array<LimitLoop, 5> limit_loops{
+    {{false, 0, 1}, {false, 2048, 1}, {true, 0, 1}, {true, 2048, 1}, {true, 512, 4}}};
 
-void run_limit_loop(LimitLoop loop, const Traffic& traffic, const Addresses& inputs, void* out,
+using Inputs = std::array<void*, 3>;
+
+void run_limit_loop(LimitLoop loop, const Traffic& traffic, const Inputs& inputs, void* out,
                     int threads);
 
 /// Whether the loop is fair: a result that fits in the cache should be left there.

@@ -19,11 +19,12 @@ nan8_set_options(nan8_cpu)
 target_link_libraries(nan8_cpu PRIVATE nan8_highway OpenMP::OpenMP_CXX)
 
 # One Highway target for each nan8_isa, even where the compiler's baseline is higher.
-set(targets "HWY_AVX3_DL|HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128")
+set(targets "HWY_AVX2|HWY_NEON|HWY_EMU128")
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22
    AND NOT hwy_VERSION VERSION_GREATER 1.3.0)
   message(STATUS "nan8: no AVX-512, which Highway up to 1.3.0 can't compile with Clang 22 or newer")
-  string(REPLACE "HWY_AVX3_DL|HWY_AVX3|" "" targets ${targets})
+elseif(NAN8_AVX512)
+  string(APPEND targets "|HWY_AVX3|HWY_AVX3_DL")
 endif()
 
 add_library(nan8_highway INTERFACE)

@@ -1,22 +1,28 @@
-"""Calls libnan8 on PyTorch tensors, with all arguments prepared beforehand."""
+"""Calls libnan8 and the limit loops on PyTorch tensors, with all arguments prepared beforehand."""
 
 import ctypes
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
 DTYPES = {
+    torch.float64: 1,
     torch.float32: 2,
+    torch.float16: 3,
     torch.bfloat16: 4,
     torch.float8_e4m3fn: 5,
+    torch.float8_e5m2: 6,
     torch.float8_e4m3fnuz: 7,
+    torch.int8: 9,
+    torch.int32: 11,
     torch.int64: 12,
     torch.bool: 17,
+    torch.float8_e8m0fnu: 18,
 }
 IGNORE_NAN = (ctypes.c_int32 * 2)(8, 1)
 WORKSPACE_BYTES = 9 << 20
+FEWEST_FOR_A_LIMIT = 4096
 
 
 class _Tensor(ctypes.Structure):
@@ -41,26 +47,52 @@ class _Context(ctypes.Structure):
     )
 
 
-def block(rows: int, columns: int) -> object:
+class _Traffic(ctypes.Structure):
+    _fields_ = (
+        ("elements", ctypes.c_int64),
+        ("input_bytes", ctypes.c_int),
+        ("inputs", ctypes.c_int),
+        ("output_bytes", ctypes.c_int),
+    )
+
+
+def c_block(rows: int, columns: int) -> object:
     return (ctypes.c_int64 * 2)(rows, columns)
+
+
+def c_scalar(value: int) -> object:
+    return (ctypes.c_int64 * 2)(DTYPES[torch.int64], value)
 
 
 def _to_c(argument: object) -> object:
     if not isinstance(argument, torch.Tensor):
         return argument
     dims = ctypes.c_int64 * argument.dim()
-    dtype = DTYPES[argument.dtype]
     shape, strides = dims(*argument.shape), dims(*argument.stride())
-    return ctypes.pointer(_Tensor(argument.data_ptr(), dtype, argument.dim(), shape, strides))
+    return _Tensor(argument.data_ptr(), DTYPES[argument.dtype], argument.dim(), shape, strides)
+
+
+class NativeCall:
+    """A C function of up to six words. It is repeated in C, so ctypes' own time doesn't count."""
+
+    def __init__(self, repeat: Any, function: Any, *arguments: Any) -> None:
+        self._repeat, self._function = repeat, function
+        self._owned = arguments, [_to_c(x) for x in arguments]
+        words = (x if isinstance(x, int | None) else ctypes.addressof(x) for x in self._owned[1])
+        self._words = (ctypes.c_void_p * 6)(*words)
+
+    def __call__(self, times: int = 1) -> int:
+        return int(self._repeat(self._function, self._words, times))
 
 
 class Library:
     """Runs on the CPU with PyTorch's thread count, or on PyTorch's current GPU stream."""
 
-    def __init__(self, path: Path, device: str, isa: int) -> None:
-        self._library = ctypes.CDLL(str(path))
+    def __init__(self, build: Path, device: str) -> None:
+        self._library = ctypes.CDLL(str(build / "libnan8.so"))
         self._library.nan8_last_error.restype = ctypes.c_char_p
-        self._context = _Context(backend=1, threads=torch.get_num_threads(), isa=isa)
+        self._harness = ctypes.CDLL(str(build / "benchmarks/libharness.so"))
+        self._context = _Context(backend=1, threads=torch.get_num_threads())
         if device != "cpu":
             self._workspace = torch.empty(WORKSPACE_BYTES, dtype=torch.uint8, device=device)
             self._context = _Context(
@@ -70,30 +102,30 @@ class Library:
                 workspace_size=WORKSPACE_BYTES,
             )
 
-    def bind(self, function: str, *arguments: object) -> Callable[[], object]:
-        """Makes the call once, and returns it for repeating. The tensors must outlive it."""
-        prepared = [ctypes.byref(self._context), *map(_to_c, arguments)]
-        call = partial(getattr(self._library, f"nan8_{function}"), *prepared)
+    def bind(self, name: str, *arguments: object) -> NativeCall:
+        """Makes the call once, and returns it for repeating."""
+        function = getattr(self._library, f"nan8_{name}")
+        call = NativeCall(self._harness.repeat, function, self._context, *arguments)
         if call() != 0:
             raise RuntimeError(self._library.nan8_last_error().decode())
         return call
 
-
-def limit_loops(
-    path: Path, inputs: list[torch.Tensor], out: torch.Tensor
-) -> list[Callable[[], object]]:
-    """Loops with the same reads and writes and no arithmetic; for a reduction, only the reads."""
-    x, *others = inputs
-    is_elementwise = out.shape == x.shape
-    other = others[0].data_ptr() if others and is_elementwise else None
-    function = ctypes.CDLL(str(path)).run_limit_loop
-    function.restype = ctypes.c_bool
-    arguments = (
-        ctypes.c_int64(x.numel()),
-        x.itemsize,
-        out.itemsize if is_elementwise else 0,
-        *map(ctypes.c_void_p, (x.data_ptr(), other, out.data_ptr())),
-        torch.get_num_threads(),
-    )
-    loops = (partial(function, ctypes.c_size_t(i), *arguments) for i in range(8))
-    return [loop for loop in loops if loop()]
+    def limit_loops(self, inputs: list[torch.Tensor], out: torch.Tensor) -> list[NativeCall]:
+        """The same reads and writes, dense and with no arithmetic; of a reduction, the reads."""
+        x = inputs[0]
+        if x.numel() < FEWEST_FOR_A_LIMIT:
+            return []
+        # An input that takes every other element costs as much as two.
+        starts = [
+            y.data_ptr() + part * y.nbytes
+            for y in inputs
+            if (y.shape, y.dtype) == (x.shape, x.dtype)
+            for part in range(min(y.stride()))
+        ]
+        written = out.itemsize if out.shape == x.shape else 0
+        traffic = _Traffic(x.numel(), x.itemsize, len(starts), written)
+        arguments = traffic, (ctypes.c_void_p * 3)(*starts), out.data_ptr(), torch.get_num_threads()
+        run = self._harness.run_numbered_limit_loop
+        numbers = range(self._harness.limit_loop_count())
+        loops = (NativeCall(self._harness.repeat, run, number, *arguments) for number in numbers)
+        return [loop for loop in loops if loop()]

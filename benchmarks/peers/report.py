@@ -29,25 +29,41 @@ class Row:
     def share(self) -> float:
         return self.rates["nan8 in C"] / self.limit if self.limit else 0
 
+    @property
+    def meets_target(self) -> bool:
+        return self.ratio() >= 2 or self.share >= 0.85
+
+    @property
+    def interfaces(self) -> list[str]:
+        return sorted(key for key in self.rates if key.startswith("nan8"))
+
 
 def format_table(rows: list[Row]) -> str:
     """A row that has neither twice its peer's rate nor 85% of the limit is in bold."""
-    interfaces = sorted(key for key in rows[0].rates if key.startswith("nan8"))
-    shown = [key for key in interfaces if not key.endswith("no out")]
+    shown = [key for key in rows[0].interfaces if not key.endswith("no out")]
     lines = [
         f"| Workload | {' | '.join(shown)} | Fastest peer | Its rate | Ratio | Of the limit |",
         f"|---|{'--:|' * len(shown)}---|--:|--:|--:|",
     ]
     for row in rows:
-        name = row.name if row.ratio() >= 2 or row.share >= 0.85 else f"**{row.name}**"
+        name = row.name if row.meets_target else f"**{row.name}**"
         ours = " | ".join(f"{row.rates[key]:.3g}" for key in shown)
         share = f"{row.share:.0%}" if row.limit else ""
         theirs = f"{row.peer} | {row.rates[row.peer]:.3g}"
         lines.append(f"| {name} | {ours} | {theirs} | {row.ratio():.1f} | {share} |")
-    lines.append("\n| Interface | Geometric mean of the ratios |\n|---|--:|")
-    lines += [
-        f"| {key} | {geometric_mean(row.ratio(key) for row in rows):.1f} |" for key in interfaces
+    return "\n".join(lines)
+
+
+def format_summary(suites: dict[str, list[Row]]) -> str:
+    interfaces = next(iter(suites.values()))[0].interfaces
+    lines = [
+        f"| Suite | On target | {' | '.join(interfaces)} |",
+        f"|---|--:|{'--:|' * len(interfaces)}",
     ]
+    for name, rows in suites.items():
+        means = (f"{geometric_mean(row.ratio(key) for row in rows):.1f}" for key in interfaces)
+        on_target = sum(row.meets_target for row in rows)
+        lines.append(f"| {name} | {on_target} of {len(rows)} | {' | '.join(means)} |")
     return "\n".join(lines)
 
 

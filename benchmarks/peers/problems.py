@@ -1,0 +1,199 @@
+"""Each operation as nan8 and as PyTorch spell it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+from library import IGNORE_NAN, Library, NativeCall, c_block, c_scalar
+from samples import Sample
+from torch import Tensor
+
+FP8 = torch.float8_e4m3fn
+FNUZ = torch.float8_e4m3fnuz
+E8M0 = torch.float8_e8m0fnu
+
+Block = tuple[int, int]
+
+
+@dataclass
+class Problem:
+    """`in_c` writes `out`, as `nan8.<function>(*inputs, **options)` and `formula(*inputs)` give."""
+
+    function: str
+    inputs: list[Tensor]
+    out: Tensor
+    in_c: NativeCall
+    formula: Callable[..., Tensor]
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def ignores_nan(self) -> bool:
+        return self.options.get("nan") == "ignore"
+
+
+def is_fp8(dtype: torch.dtype) -> bool:
+    return dtype.is_floating_point and dtype.itemsize == 1
+
+
+def _computable(x: Tensor) -> Tensor:
+    """PyTorch has no arithmetic on fp8."""
+    return x.float() if is_fp8(x.dtype) else x
+
+
+def _tiles(x: Tensor, scales: Tensor) -> Tensor:
+    down, across = scales.shape
+    return x.reshape(down, len(x) // down, across, -1).float()
+
+
+def _nan_option(ignore: bool) -> tuple[object, dict[str, Any]]:
+    return (IGNORE_NAN, {"nan": "ignore"}) if ignore else (None, {})
+
+
+def _segment_ends(mean: int | None, n: int) -> Tensor:
+    """Of geometric lengths, or of power-law ones where there is no mean."""
+    if mean is None:
+        uniform = 1 - torch.rand(n // 4, dtype=torch.float64)
+        return (2 * uniform ** (-1 / 1.1) - 2).clamp(max=1e6).long().cumsum(0)
+    return (torch.empty(2 * n // mean + 1).geometric_(1 / (mean + 1)) - 1).long().cumsum(0)
+
+
+class Problems:
+    """Makes problems on one device."""
+
+    def __init__(self, library: Library, device: str) -> None:
+        self._bind = library.bind
+        self._device = device
+
+    def _empty(self, dtype: torch.dtype, *shape: int) -> Tensor:
+        return torch.empty(shape, dtype=dtype, device=self._device)
+
+    def _scales(self, dtype: torch.dtype, shape: tuple[int, ...], block: Block) -> Tensor:
+        counts = (1 if side == -1 else n // side for n, side in zip(shape, block, strict=True))
+        return self._empty(dtype, *counts)
+
+    def cast(self, sample: Sample, to: torch.dtype) -> Problem:
+        x, out = sample.make(self._device), self._empty(to, *sample.shape)
+        largest = torch.finfo(to).max
+
+        def formula(x: Tensor) -> Tensor:
+            return (_computable(x).clamp(-largest, largest) if to == FNUZ else x).to(to)
+
+        return Problem("cast", [x], out, self._bind("cast", x, out, None), formula, {"dtype": to})
+
+    def quantize(self, sample: Sample, block: Block, scale_type: Any = torch.float32) -> Problem:
+        x, out = sample.make(self._device), self._empty(FP8, *sample.shape)
+        scales = self._scales(scale_type, sample.shape, block)
+        their_scales = torch.empty_like(scales)
+
+        def formula(x: Tensor) -> Tensor:
+            tiles = _tiles(x, scales)
+            finite = tiles.nan_to_num(0) if "NaN" in sample.data else tiles
+            scale = (finite.abs().amax((1, 3), keepdim=True) / 448).clamp(min=2.0**-126)
+            if scale_type == E8M0:
+                scale = ((scale.view(torch.int32) + 0x7FFFFF) & ~0x7FFFFF).view(torch.float32)
+            their_scales.copy_(scale.view(scales.shape))
+            return (tiles * (1 / scale)).clamp(-448, 448).to(FP8).view(x.shape)
+
+        in_c = self._bind("quantize", x, c_block(*block), out, scales, None)
+        options = {"dtype": FP8, "block": block, "scale_dtype": scale_type}
+        return Problem("quantize", [x], out, in_c, formula, options)
+
+    def dequantize(self, sample: Sample, block: Block, to: torch.dtype) -> Problem:
+        q, out = sample.make(self._device), self._empty(to, *sample.shape)
+        scales = self._scales(torch.float32, sample.shape, block).uniform_(1, 2)
+
+        def formula(q: Tensor, scales: Tensor) -> Tensor:
+            return (_tiles(q, scales) * scales[:, None, :, None]).to(to).view(q.shape)
+
+        in_c = self._bind("dequantize", q, scales, c_block(*block), out)
+        return Problem("dequantize", [q, scales], out, in_c, formula, {"dtype": to, "block": block})
+
+    def to_fnuz(self, sample: Sample) -> Problem:
+        q, out = sample.make(self._device), self._empty(FNUZ, *sample.shape)
+        scale, doubled = self._empty(torch.float32, 1).fill_(3), self._empty(torch.float32, 1)
+
+        def formula(q: Tensor, _: Tensor) -> Tensor:
+            codes = q.view(torch.uint8)
+            without_negative_zero = codes.masked_fill(codes == 0x80, 0)
+            return without_negative_zero.masked_fill(codes & 0x7F == 0x7F, 0x80).view(FNUZ)
+
+        in_c = self._bind("to_fnuz", q, scale, out, doubled)
+        return Problem("to_fnuz", [q, scale], out, in_c, formula)
+
+    def maximum(self, sample: Sample, ignore: bool = False) -> Problem:
+        """The layout is the second operand's."""
+        a, b = replace(sample, layout="dense").make(self._device), sample.make(self._device)
+        out = torch.empty_like(a)
+        policy, options = _nan_option(ignore)
+
+        def formula(a: Tensor, b: Tensor) -> Tensor:
+            larger = torch.fmax if ignore else torch.maximum
+            return larger(_computable(a), _computable(b)).to(a.dtype)
+
+        in_c = self._bind("maximum", a, b, out, policy)
+        return Problem("maximum", [a, b], out, in_c, formula, options)
+
+    def clamp(self, sample: Sample) -> Problem:
+        x, out = sample.make(self._device), self._empty(sample.dtype, *sample.shape)
+
+        def formula(x: Tensor) -> Tensor:
+            return _computable(x).clamp(-1, 6).to(x.dtype)
+
+        in_c = self._bind("clamp", x, c_scalar(-1), c_scalar(6), out, None)
+        return Problem("clamp", [x], out, in_c, formula, {"lo": -1, "hi": 6})
+
+    def isnan(self, sample: Sample) -> Problem:
+        x, out = sample.make(self._device), self._empty(torch.bool, *sample.shape)
+        x[..., ::1001] = torch.nan
+        return Problem("isnan", [x], out, self._bind("isnan", x, out), torch.isnan)
+
+    def scan_nonfinite(self, sample: Sample) -> Problem:
+        x, out = sample.make(self._device), self._empty(torch.int64, 3)
+
+        def formula(x: Tensor) -> Tensor:
+            x = _computable(x).flatten()
+            nans, infs = x.isnan(), x.isinf()
+            found, first = (nans | infs).max(0)
+            return torch.stack([nans.sum(), infs.sum(), torch.where(found, first, -1)])
+
+        return Problem("scan_nonfinite", [x], out, self._bind("scan_nonfinite", x, out), formula)
+
+    def argmax(self, sample: Sample, axis: int = 1, ignore: bool = False) -> Problem:
+        x, out = sample.make(self._device), self._empty(torch.int64, sample.shape[1 - axis])
+        policy, options = _nan_option(ignore)
+
+        def formula(x: Tensor) -> Tensor:
+            return (x.nan_to_num(-torch.inf) if ignore else _computable(x)).argmax(axis)
+
+        in_c = self._bind("argmax", x, axis, None, out, policy)
+        return Problem("argmax", [x], out, in_c, formula, {"axis": axis} | options)
+
+    def amax(self, sample: Sample, axis: int = 1) -> Problem:
+        x, out = sample.make(self._device), self._empty(sample.dtype, sample.shape[1 - axis])
+
+        def formula(x: Tensor) -> Tensor:
+            return _computable(x).amax(axis).to(x.dtype)
+
+        in_c = self._bind("amax", x, axis, out, None)
+        return Problem("amax", [x], out, in_c, formula, {"axis": axis})
+
+    def segment_argmax(self, sample: Sample, mean: int | None) -> Problem:
+        x, (n, *features) = sample.make(self._device), sample.shape
+        ends = _segment_ends(mean, n)
+        offsets = torch.cat([torch.tensor([0]), ends[ends < n], torch.tensor([n])]).to(x.device)
+        out = self._empty(torch.int64, len(offsets) - 1, *features)
+        column = (-1, *(1 for _ in features))
+        owners = torch.repeat_interleave(offsets.diff())
+
+        def formula(x: Tensor, offsets: Tensor) -> Tensor:
+            x = _computable(x)
+            best = torch.segment_reduce(x, "max", offsets=offsets, unsafe=True)
+            wins = (x == best[owners]) | x.isnan()
+            positions = torch.where(wins, torch.arange(n, device=x.device).view(column), n)
+            slots = owners.view(column).expand(x.shape)
+            first = torch.full_like(out, n).scatter_reduce(0, slots, positions, "amin")
+            return torch.where(first == n, -1, first - offsets[:-1].view(column))
+
+        in_c = self._bind("segment_argmax", x, offsets, None, out, None)
+        return Problem("segment_argmax", [x, offsets], out, in_c, formula)
