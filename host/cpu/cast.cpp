@@ -42,11 +42,14 @@ struct ToFp8 {
 };
 
 template <class To>
-struct FromFp8 : Widen<To> {
+struct FromFp8 {
   using In = uint8_t;
+  using Out = BitsOf<To>;
   static constexpr int inputs = 1;
 
-  using Widen<To>::Widen;
+  Widen<To> widen;
+
+  HWY_INLINE auto operator()(const In* x) const { return widen(load(x)); }
 };
 
 struct BetweenFp8 {
@@ -58,21 +61,21 @@ struct BetweenFp8 {
   Narrow<bfloat16> narrow;
 
   HWY_INLINE Vec<Out> operator()(const In* x) const {
-    return narrow(widen(x), widen(x + lanes<uint16_t>));
+    const auto [first, second] = widen(load(x));
+    return narrow(first, second);
   }
 };
 
 void run_cast(const nan8_context& context, const CastJob& job) {
   const rules::Format to = rules::format_of(job.to);
-  const rules::Format from = rules::format_of(job.from);
-  if (to.bytes() == from.bytes()) {
-    return map(context, job.operands, BetweenFp8{Widen<bfloat16>(from), {to, job.overflow}});
+  if (to.bytes() == rules::format_of(job.from).bytes()) {
+    return map(context, job.operands, BetweenFp8{Widen<bfloat16>(job.from), {to, job.overflow}});
   }
   with_wide_float_type(to.bytes() == 1 ? job.from : job.to, [&]<class Wide>(Wide) HWY_ATTR {
     if (to.bytes() == 1) {
       map(context, job.operands, ToFp8<Wide>{{to, job.overflow}});
     } else {
-      map(context, job.operands, FromFp8<Wide>(from));
+      map(context, job.operands, FromFp8<Wide>{Widen<Wide>(job.from)});
     }
   });
 }

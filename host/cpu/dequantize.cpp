@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <span>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/cpu/dequantize.cpp"
 #include <hwy/foreach_target.h>
@@ -6,47 +9,65 @@
 #include "host/cpu/apply_scales-inl.hpp"
 #include "host/cpu/floats-inl.hpp"
 #include "host/cpu/isa.hpp"
+#include "host/cpu/rules-inl.hpp"
 #include "host/cpu/widen-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
+/// rules::dequantize, for good scales.
 template <class To>
 struct Dequantize {
   using In = uint8_t;
   using Out = BitsOf<To>;
-  static constexpr int64_t step = lanes<uint16_t>;
+  static constexpr int64_t step = lanes<In>;
 
-  Widen<bfloat16> widen;
+  Quiet<uint8_t> quiet;
+  Widen<float> widen;
+  bool may_saturate;
 
-  /// rules::dequantize, for a good scale.
-  static HWY_INLINE Vec<uint32_t> scale(Vec<float> q, Vec<float> factor) {
-    const Vec<int32_t> magnitude = magnitude_of(q);
-    const Vec<int32_t> ceiling = hn::Max(magnitude, splat<int32_t>(rules::largest_dequantized<To>));
-    const Vec<int32_t> product =
-        hn::Min(as<int32_t>(hn::Mul(as<float>(magnitude), factor)), ceiling);
-    return as<uint32_t>(select(hn::Gt(magnitude, splat<int32_t>(f32::infinity)), magnitude,
-                               hn::OrAnd(product, as<int32_t>(q), splat<int32_t>(f32::sign))));
+  HWY_INLINE Vec<uint32_t> scale(Vec<uint32_t> q, Vec<float> factor) const {
+    const Vec<uint32_t> product = as<uint32_t>(hn::Mul(as<float>(q), factor));
+    if (HWY_LIKELY(!may_saturate)) return product;
+    const Vec<int32_t> ceiling =
+        hn::Max(magnitude_of(q), splat<int32_t>(rules::largest_dequantized<To>));
+    return hn::OrAnd(as<uint32_t>(hn::Min(magnitude_of(product), ceiling)), q,
+                     splat<uint32_t>(f32::sign));
   }
 
   template <class Factors>
   HWY_INLINE void operator()(const In* codes, Factors factor_at, Out* out, bool stream) const {
-    const hn::Half<Tag<uint16_t>> half;
-    const Vec<uint16_t> q = widen(codes);
-    store_floats<To>(scale(bfloat16_to_float(hn::LowerHalf(half, q)), factor_at(0)),
-                     scale(bfloat16_to_float(hn::UpperHalf(half, q)), factor_at(lanes<float>)), out,
-                     stream);
+    constexpr int64_t width = lanes<float>;
+    const auto [a, b, c, d] = widen(quiet(load(codes)));
+    store_floats<To>(scale(a, factor_at(0)), scale(b, factor_at(width)), out, stream);
+    store_floats<To>(scale(c, factor_at(2 * width)), scale(d, factor_at(3 * width)),
+                     out + 2 * width, stream);
   }
 };
 
+float largest_scale(const PanelRows& rows) {
+  uint32_t largest = 0;
+  for (const uint32_t scale : std::span(rows.scales, rows.blocks_across * rows.blocks_down)) {
+    largest = std::max(largest, scale);
+  }
+  return rules::as_float(largest);
+}
+
 void run_dequantize(const nan8_context& context, const DequantizeJob& job) {
+  const rules::Format from = rules::format_of(job.from);
+  const float largest_code = rules::as_float(
+      rules::widen_magnitude(rules::format_of(DType::float32), from, uint32_t(from.largest())));
   with_wide_float_type(job.to, [&]<class To>(To) HWY_ATTR {
-    const Dequantize<To> op{Widen<bfloat16>(rules::format_of(job.from))};
+    const auto apply = [&](const PanelRows& rows) HWY_ATTR {
+      const bool may_saturate =
+          rules::bits_of(largest_code * largest_scale(rows)) > rules::largest_dequantized<To>;
+      apply_scales(Dequantize<To>{Quiet<uint8_t>(rules::Quiet<uint8_t>(from)),
+                                  Widen<float>(job.from), may_saturate},
+                   rows);
+    };
     PanelWalk(context, job.operands, sizeof(To), 1)
-        .run(
-            {.measures = 0, .applies = 1}, [](const PanelRows&) {},
-            [&](const PanelRows& rows) HWY_ATTR { apply_scales(op, rows); });
+        .run({.measures = 0, .applies = 1}, [](const PanelRows&) {}, apply);
   });
 }
 

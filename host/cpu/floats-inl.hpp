@@ -20,11 +20,6 @@ HWY_INLINE Vec<int32_t> magnitude_of(V x) {
   return hn::And(as<int32_t>(x), splat<int32_t>(~f32::sign));
 }
 
-template <class V>
-HWY_INLINE Vec<float> bfloat16_to_float(V halves) {
-  return as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<uint32_t>(), halves)));
-}
-
 /// A finite float64 stays finite. What Highway makes of the others depends on the instruction set.
 HWY_INLINE Vec<float> float64_to_float(Vec<uint64_t> first, Vec<uint64_t> second) {
   const hn::Rebind<float, Tag<double>> half;
@@ -42,7 +37,7 @@ HWY_INLINE Vec<float> load_floats(const BitsOf<T>* x) {
   if constexpr (std::is_same_v<T, float>) {
     return as<float>(load(x));
   } else if constexpr (std::is_same_v<T, bfloat16>) {
-    return bfloat16_to_float(hn::LoadU(halves, x));
+    return as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<uint32_t>(), hn::LoadU(halves, x))));
   } else if constexpr (std::is_same_v<T, float16>) {
     const hn::Rebind<hwy::float16_t, Tag<float>> codes;
     const Vec<float> y = hn::PromoteTo(Tag<float>(), hn::BitCast(codes, hn::LoadU(halves, x)));
@@ -54,30 +49,42 @@ HWY_INLINE Vec<float> load_floats(const BitsOf<T>* x) {
   }
 }
 
-/// To nearest even, in the upper half of each lane. `x` is in range, or Inf, or the NaN we write.
-template <class To>
-HWY_INLINE Vec<uint32_t> round_to_upper_half(Vec<uint32_t> x) {
-  if constexpr (std::is_same_v<To, bfloat16>) {
-    return hn::Add(hn::Add(x, splat<uint32_t>(0x7fff)),
-                   hn::And(hn::ShiftRight<16>(x), splat<uint32_t>(1)));
+/// The next three round to nearest even. Each element is in range, or Inf, or the NaN we write.
+HWY_INLINE Vec<uint16_t> round_to_bfloat16(Vec<uint32_t> first, Vec<uint32_t> second) {
+  const Vec<uint16_t> upper = upper_halves(first, second);
+  const Vec<uint16_t> bias = hn::OrAnd(splat<uint16_t>(0x7ffe), upper, splat<uint16_t>(1));
+  // An average keeps the carry that a sum would lose.
+  return hn::Add(upper, hn::ShiftRight<15>(hn::AverageRound(lower_halves(first, second), bias)));
+}
+
+/// Adding a power of two leaves the rounded significand in the lowest bits.
+HWY_INLINE Vec<uint32_t> float16_in_upper_half(Vec<uint32_t> x) {
+  constexpr rules::Format to = rules::format_of(DType::float16);
+  constexpr int dropped = f32::mantissa_bits - to.mantissa_bits;
+  const Vec<int32_t> first_normal = splat<int32_t>((f32::bias - to.bias + 1) << f32::mantissa_bits);
+  const Vec<int32_t> infinity = splat<int32_t>(f32::infinity);
+  const Vec<int32_t> magnitude = magnitude_of(x);
+  const Vec<int32_t> binade = hn::Max(hn::And(magnitude, infinity), first_normal);
+  const Vec<int32_t> power =
+      as<int32_t>(hn::Add(as<uint32_t>(binade), splat<uint32_t>(dropped << f32::mantissa_bits)));
+  const Vec<int32_t> steps = as<int32_t>(hn::Add(as<float>(magnitude), as<float>(power)));
+  const Vec<uint32_t> finite =
+      hn::Add(hn::ShiftLeft<16>(as<uint32_t>(steps)),
+              hn::ShiftLeft<16 - dropped>(as<uint32_t>(hn::Sub(binade, first_normal))));
+  const Vec<uint32_t> special = as<uint32_t>(magnitude_of(hn::ShiftLeft<16 - dropped>(x)));
+  return hn::OrAnd(select(hn::Lt(magnitude, infinity), finite, special), x,
+                   splat<uint32_t>(f32::sign));
+}
+
+HWY_INLINE Vec<uint16_t> round_to_float16(Vec<uint32_t> first, Vec<uint32_t> second) {
+  if constexpr (HWY_TARGET == HWY_EMU128) {  // where Highway's conversion truncates
+    return upper_halves(float16_in_upper_half(first), float16_in_upper_half(second));
   } else {
-    // Adding a power of two leaves the rounded significand in the lowest bits.
-    constexpr rules::Format to = rules::format_of(dtype_of<To>);
-    constexpr int dropped = f32::mantissa_bits - to.mantissa_bits;
-    const Vec<int32_t> first_normal =
-        splat<int32_t>((f32::bias - to.bias + 1) << f32::mantissa_bits);
-    const Vec<int32_t> infinity = splat<int32_t>(f32::infinity);
-    const Vec<int32_t> magnitude = magnitude_of(x);
-    const Vec<int32_t> binade = hn::Max(hn::And(magnitude, infinity), first_normal);
-    const Vec<int32_t> power =
-        as<int32_t>(hn::Add(as<uint32_t>(binade), splat<uint32_t>(dropped << f32::mantissa_bits)));
-    const Vec<int32_t> steps = as<int32_t>(hn::Add(as<float>(magnitude), as<float>(power)));
-    const Vec<uint32_t> finite =
-        hn::Add(hn::ShiftLeft<16>(as<uint32_t>(steps)),
-                hn::ShiftLeft<16 - dropped>(as<uint32_t>(hn::Sub(binade, first_normal))));
-    const Vec<uint32_t> special = as<uint32_t>(magnitude_of(hn::ShiftLeft<16 - dropped>(x)));
-    return hn::OrAnd(select(hn::Lt(magnitude, infinity), finite, special), x,
-                     splat<uint32_t>(f32::sign));
+    const auto demote = [](Vec<uint32_t> x) HWY_ATTR {
+      return hn::BitCast(hn::Half<Tag<uint16_t>>(),
+                         hn::DemoteTo(hn::Rebind<hwy::float16_t, Tag<float>>(), as<float>(x)));
+    };
+    return hn::Combine(Tag<uint16_t>(), demote(second), demote(first));
   }
 }
 
@@ -85,9 +92,10 @@ HWY_INLINE Vec<uint32_t> round_to_upper_half(Vec<uint32_t> x) {
 template <class To>
 HWY_INLINE void store_floats(Vec<uint32_t> first, Vec<uint32_t> second, BitsOf<To>* out,
                              bool stream) {
-  if constexpr (sizeof(To) == 2) {
-    store_or_stream<uint16_t>(
-        upper_halves(round_to_upper_half<To>(first), round_to_upper_half<To>(second)), out, stream);
+  if constexpr (std::is_same_v<To, bfloat16>) {
+    store_or_stream<uint16_t>(round_to_bfloat16(first, second), out, stream);
+  } else if constexpr (std::is_same_v<To, float16>) {
+    store_or_stream<uint16_t>(round_to_float16(first, second), out, stream);
   } else if constexpr (sizeof(To) == 4) {
     store_or_stream<uint32_t>(first, out, stream);
     store_or_stream<uint32_t>(second, out + lanes<float>, stream);

@@ -43,60 +43,121 @@ class LineSearch {
   }
 
   /// Reads a whole vector even if `count` is less.
-  Candidate best_in_memory(const Bits* x, int64_t count) const {
-    if (count <= 2 * block) return locate(x, count);
-    Vec<Rank> best_rank = ordering_.floor();
-    int64_t best_block = 0;
-    // Aligned blocks, except that the first and the last overlap their neighbours.
-    const auto skew = int64_t(reinterpret_cast<uintptr_t>(x) / sizeof(Bits) % width);
-    for (int64_t next = -skew; next < count; next += block) {
-      const int64_t at = std::clamp<int64_t>(next, 0, count - block);
-      const Vec<Rank> ranks = ordering_.rank_of_key(best_keys(x + at));
-      if (hn::AllFalse(Tag<Rank>(), hn::Gt(ranks, best_rank))) continue;
-      best_rank = max_of_lanes(ranks);
-      best_block = at;
-    }
-    return {hn::GetLane(best_rank), best_block + locate(x + best_block, block).position};
+  HWY_INLINE Candidate best_in_memory(const Bits* x, int64_t count) const {
+    return count <= tuning::one_pass_vectors * width ? locate(x, count) : best_of_blocks(x, count);
   }
 
  private:
   using Rank = Signed<Bits>;
   static constexpr int64_t width = lanes<Bits>;
-  static constexpr int64_t block = tuning::vectors_per_block * width;
+  static constexpr int64_t group = 4 * width;
+  static constexpr int64_t block = tuning::search_block_bytes / sizeof(Bits);
   static constexpr int64_t stage_length = tuning::stage_bytes / 4 / sizeof(Bits);
-  static_assert(2 * tuning::vectors_per_block <= INT8_MAX, "a byte lane counts the vectors");
+  static_assert(tuning::one_pass_vectors <= INT8_MAX, "a byte lane counts the vectors");
 
-  /// The greatest key in each lane of a block.
-  HWY_INLINE Vec<Rank> best_keys(const Bits* x) const {
+  /// Finds the best rank of each block, and a position only in the best block.
+  HWY_NOINLINE Candidate best_of_blocks(const Bits* x, int64_t count) const {
+    // With a NaN at the start, nothing else need be read.
+    if (!hn::AllFalse(Tag<Rank>(), hn::Eq(ordering_.challenge(load(x)), ordering_.ceiling()))) {
+      return {rule_.ceiling, first_with(ordering_.ceiling(), x, group)};
+    }
+    const auto length_from = [&](int64_t at) {
+      return count - at < 2 * block ? count - at : block;
+    };
+    Vec<Rank> best_rank = max_of_lanes(best_ranks(x, length_from(0)));
+    int64_t best_block = 0;
+    for (int64_t at = length_from(0); at < count && hn::GetLane(best_rank) < rule_.ceiling;
+         at += length_from(at)) {
+      const Vec<Rank> ranks = best_ranks(x + at, length_from(at));
+      if (hn::AllFalse(Tag<Rank>(), hn::Gt(ranks, best_rank))) continue;
+      best_rank = max_of_lanes(ranks);
+      best_block = at;
+    }
+    return {hn::GetLane(best_rank),
+            best_block + first_with(best_rank, x + best_block, length_from(best_block))};
+  }
+
+  /// Calls `visit` with groups that cover all but the first vector. All but the last are aligned.
+  template <class Visit>
+  static HWY_INLINE void for_each_group(const Bits* x, int64_t count, const Visit& visit) {
+    const Bits* last = x + count - group;
+    const auto skew = int64_t(reinterpret_cast<uintptr_t>(x) / sizeof(Bits) % width);
+    for (const Bits* at = x + (skew == 0 ? 0 : width - skew); at < last; at += group) {
+      prefetch_after(at, group);
+      visit(load(at), load(at + width), load(at + 2 * width), load(at + 3 * width));
+    }
+    prefetch_after(last, group);
+    visit(load(last), load(last + width), load(last + 2 * width), load(last + 3 * width));
+  }
+
+  template <class Measure>
+  static HWY_INLINE Vec<Rank> greatest(const Bits* x, int64_t count, const Measure& measure) {
+    Vec<Rank> best = measure(load(x));
+    for_each_group(x, count, [&](auto a, auto b, auto c, auto d) HWY_ATTR {
+      best =
+          hn::Max(best, hn::Max(hn::Max(measure(a), measure(b)), hn::Max(measure(c), measure(d))));
+    });
+    return best;
+  }
+
+  /// The greatest rank in each lane.
+  HWY_INLINE Vec<Rank> best_ranks(const Bits* x, int64_t count) const {
+    if (!job_.order.format.is_float()) {
+      const Vec<Bits> flip = splat<Bits>(rule_.flip);
+      return greatest(x, count, [&](Vec<Bits> v) HWY_ATTR { return as<Rank>(hn::Xor(v, flip)); });
+    }
     if (job_.order.format.has_negative_zero()) {
       // Between floats of one sign, keys follow the bits. So the winner is among three extremes of
       // the bits, which cost less than keys, unless a NaN that is to be ignored hides it.
       Vec<Bits> highest = load(x);
       Vec<Bits> lowest = highest;
-      Vec<Rank> most_positive = as<Rank>(highest);
-#pragma GCC unroll 2
-      for (const Bits* pair = x; pair < x + block; pair += 2 * width) {
-        prefetch_after(pair, 2 * width);
-        const Vec<Bits> a = load(pair);
-        const Vec<Bits> b = load(pair + width);
-        highest = hn::Max(highest, hn::Max(a, b));
-        lowest = hn::Min(lowest, hn::Min(a, b));
-        most_positive = hn::Max(most_positive, hn::Max(as<Rank>(a), as<Rank>(b)));
-      }
+      Vec<Bits> most_positive = highest;
+      for_each_group(x, count, [&](auto a, auto b, auto c, auto d) HWY_ATTR {
+        highest = hn::Max(highest, hn::Max(hn::Max(a, b), hn::Max(c, d)));
+        lowest = hn::Min(lowest, hn::Min(hn::Min(a, b), hn::Min(c, d)));
+        most_positive = signed_max(most_positive, signed_max(signed_max(a, b), signed_max(c, d)));
+      });
       const Vec<Rank> high = ordering_.key(highest);
-      const Vec<Rank> positive = ordering_.key(as<Bits>(most_positive));
+      const Vec<Rank> positive = ordering_.key(most_positive);
       if (job_.order.nan == NanPolicy::propagate ||
           hn::AllTrue(Tag<Rank>(), hn::Gt(hn::Min(high, positive), ordering_.floor()))) {
-        return hn::Max(hn::Max(high, positive), ordering_.key(lowest));
+        return ordering_.rank_of_key(hn::Max(hn::Max(high, positive), ordering_.key(lowest)));
       }
     }
-    Vec<Rank> best = ordering_.floor();
-#pragma GCC unroll 2
-    for (const Bits* pair = x; pair < x + block; pair += 2 * width) {
-      prefetch_after(pair, 2 * width);
-      best = hn::Max(best, hn::Max(ordering_.key(load(pair)), ordering_.key(load(pair + width))));
+    return ordering_.rank_of_key(
+        greatest(x, count, [&](Vec<Bits> v) HWY_ATTR { return ordering_.key(v); }));
+  }
+
+  /// Where the best rank first comes. Only zeros and NaNs can't be found by their bits.
+  HWY_INLINE int64_t first_with(Vec<Rank> rank, const Bits* x, int64_t count) const {
+    const Vec<Bits> code = ordering_.code_of(rank);
+    const Rank scalar = hn::GetLane(rank);
+    if (scalar == rule_.floor) return 0;
+    if (scalar != rule_.ceiling && hn::GetLane(code) != 0) {
+      return first_where(x, count, [&](Vec<Bits> v) HWY_ATTR { return hn::Eq(v, code); });
     }
-    return best;
+    return first_where(x, count, [&](Vec<Bits> v) HWY_ATTR {
+      return hn::RebindMask(Tag<Bits>(), hn::Eq(ordering_.challenge(v), rank));
+    });
+  }
+
+  template <class Test>
+  static HWY_INLINE int64_t first_where(const Bits* x, int64_t count, const Test& test) {
+    const Tag<Bits> d;
+    const auto found = [&](int64_t at) HWY_ATTR { return test(load(x + at)); };
+    int64_t at = 0;
+    for (; at < count - group; at += group) {
+      const auto early = hn::Or(found(at), found(at + width));
+      if (!hn::AllFalse(d, hn::Or(early, hn::Or(found(at + 2 * width), found(at + 3 * width)))))
+        break;
+    }
+    at = std::min(at, count - group);
+    // Without branches, which would go either way.
+    const int64_t past_one = hn::AllFalse(d, found(at));
+    const int64_t past_two = past_one & int64_t{hn::AllFalse(d, found(at + width))};
+    const int64_t past_three = past_two & int64_t{hn::AllFalse(d, found(at + 2 * width))};
+    at += (past_one + past_two + past_three) * width;
+    return at + std::max<int64_t>(hn::FindFirstTrue(d, found(at)), 0);
   }
 
   HWY_NOINLINE Candidate best_in_copy(int64_t offset, int64_t stride, int64_t count) const {

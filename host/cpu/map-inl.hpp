@@ -1,4 +1,5 @@
-/// The one element-wise loop. An operation is a value that reads its inputs and returns a vector:
+/// The one element-wise loop. An operation is a value that reads its inputs and returns a vector,
+/// or an array of them:
 ///
 ///   using In, Out;  static constexpr int inputs;  Vec<Out> operator()(const In*...) const;
 #if defined(NAN8_CPU_MAP_INL) == defined(HWY_TARGET_TOGGLE)
@@ -21,21 +22,32 @@ template <class Op>
 struct Row {
   using In = typename Op::In;
   using Out = typename Op::Out;
-  static constexpr int64_t step = lanes<Out>;
+  static constexpr int64_t line = tuning::cache_line / sizeof(Out);
+  static constexpr int64_t per_call =
+      lanes<std::conditional_t<(sizeof(In) < sizeof(Out)), In, Out>>;
+  static constexpr int64_t step = std::max(line, per_call);
 
   Out* out;
   const In* in[Op::inputs];
-  bool may_rewrite;  ///< not in place, nor over lines that non-temporal stores have begun
+  int64_t second_moves;  ///< all ones, or 0 if the second input is one step that repeats
+  bool may_rewrite;      ///< not in place, nor over lines that non-temporal stores have begun
 
-  HWY_INLINE Vec<Out> apply(const Op& op, int64_t at) const {
-    if constexpr (Op::inputs == 1) {
-      return op(in[0] + at);
-    } else {
-      return op(in[0] + at, in[1] + at);
+  HWY_INLINE const In* input(int k, int64_t at) const {
+    return in[k] + (k == 1 ? at & second_moves : at);
+  }
+
+  HWY_INLINE void write_step(const Op& op, int64_t at, Out* to, bool stream) const {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < step; i += per_call) {
+      if constexpr (Op::inputs == 1) {
+        store_or_stream<Out>(op(input(0, at) + i), to + i, stream);
+      } else {
+        store_or_stream<Out>(op(input(0, at) + i, input(1, at) + i), to + i, stream);
+      }
     }
   }
 
-  /// Less than a vector. It computes a whole one around the part, or in a copy if there is none.
+  /// Less than a step. It computes a whole one around the part, or in a copy if there is none.
   HWY_NOINLINE void write_part(const Op& op, int64_t at, int64_t count, int64_t length) const {
     HWY_ALIGN In copies[Op::inputs][step];
     Row source = *this;
@@ -47,19 +59,18 @@ struct Row {
       }
     }
     const int64_t window = std::clamp<int64_t>(length - step, 0, at);
-    const Vec<Out> whole = source.apply(op, window);
-    if (length >= step && may_rewrite) return store<Out>(whole, out + window);
+    const bool rewrites = length >= step && may_rewrite;
     HWY_ALIGN Out result[step];
-    store<Out>(whole, result);
-    std::memcpy(out + at, result + (at - window), count * sizeof(Out));
+    source.write_step(op, window, rewrites ? out + window : result, false);
+    if (!rewrites) std::memcpy(out + at, result + (at - window), count * sizeof(Out));
   }
 };
 
 template <class Op>
-void map_rows(const Op& shared_op, const Rows& rows) {
+HWY_NOINLINE void map_rows(const Op& shared_op, const Rows& rows) {
   using In = typename Op::In;
   using Out = typename Op::Out;
-  constexpr int64_t step = lanes<Out>;
+  constexpr int64_t step = Row<Op>::step;
   const Op op = shared_op;  // no store can alias a copy, so its constants stay in registers
   const int64_t length = rows.length;
 
@@ -74,7 +85,10 @@ void map_rows(const Op& shared_op, const Rows& rows) {
   }
 
   for (int64_t i = 0; i < rows.count; ++i) {
-    Row<Op> place{static_cast<Out*>(rows.data[0]) + i * rows.stride[0], {}, !rows.stream};
+    Row<Op> place{static_cast<Out*>(rows.data[0]) + i * rows.stride[0],
+                  {},
+                  rows.second_repeats ? 0 : -1,
+                  !rows.stream};
     for (int k = 0; k < Op::inputs; ++k) {
       place.in[k] = static_cast<const In*>(rows.data[k + 1]) + i * rows.stride[k + 1];
       place.may_rewrite &= static_cast<const void*>(place.in[k]) != place.out;
@@ -84,12 +98,12 @@ void map_rows(const Op& shared_op, const Rows& rows) {
     int64_t at = 0;
     const bool stream = rows.stream && length >= 2 * step;
     if (stream || length >= 16 * step) {
-      at = int64_t(-reinterpret_cast<uintptr_t>(row.out) / sizeof(Out) % step);
+      at = int64_t(-reinterpret_cast<uintptr_t>(row.out) / sizeof(Out) % Row<Op>::line);
       if (at > 0) place.write_part(shared_op, 0, at, length);
     }
     for (; at + step <= length; at += step) {
-      for (int k = 0; k < Op::inputs; ++k) prefetch_after(row.in[k] + at, step, ahead[k]);
-      store_or_stream<Out>(row.apply(op, at), row.out + at, stream);
+      for (int k = 0; k < Op::inputs; ++k) prefetch_after(row.input(k, at), step, ahead[k]);
+      row.write_step(op, at, row.out + at, stream);
     }
     if (at < length) place.write_part(shared_op, at, length - at, length);
   }

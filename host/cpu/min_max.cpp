@@ -11,74 +11,147 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-template <class Bits>
-struct Pick {
+using rules::Extreme;
+
+template <class Bits, int Inputs>
+struct Alike {
   using In = Bits;
   using Out = Bits;
-  static constexpr int inputs = 2;
+  static constexpr int inputs = Inputs;
+};
 
-  Ordering<Bits> ordering;
+template <class Bits>
+struct PickIntegers : Alike<Bits, 2> {
+  Vec<Bits> flip;
 
-  explicit Pick(const rules::Pick<Bits>& rule) : ordering(rule.ordering) {}
+  explicit PickIntegers(const rules::Order& order)
+      : flip(splat<Bits>(rules::Ordering<Bits>(order).flip)) {}
 
-  HWY_INLINE Vec<Bits> operator()(Vec<Bits> a, Vec<Bits> b) const {
-    return select(hn::Gt(ordering.key(b), ordering.key(a)), b, a);
-  }
   HWY_INLINE Vec<Bits> operator()(const Bits* a, const Bits* b) const {
-    return (*this)(load(a), load(b));
+    return hn::Xor(signed_max(hn::Xor(load(a), flip), hn::Xor(load(b), flip)), flip);
   }
 };
 
+/// For the formats with one NaN, which needs no guard.
+struct PickByKey : Alike<uint8_t, 2> {
+  Ordering<uint8_t> ordering;
+
+  explicit PickByKey(const rules::Order& order) : ordering(rules::Ordering<uint8_t>(order)) {}
+
+  HWY_INLINE Vec<Out> operator()(const In* a, const In* b) const {
+    return select(hn::Gt(ordering.key(load(b)), ordering.key(load(a))), load(b), load(a));
+  }
+};
+
+/// rules::Pick and its guard, in half the operations that keys take. The signed maximum of the bits
+/// is the positive float that is farthest from zero, and the unsigned maximum the negative one.
+template <class Bits, Extreme Wanted, NanPolicy Nan>
+class PickFloats : public Alike<Bits, 2> {
+ public:
+  explicit PickFloats(const rules::Order& order)
+      : highest_(splat<Signed<Bits>>(order.format.highest())),
+        lowest_(splat<Bits>(order.format.lowest())),
+        nan_(splat<Bits>(order.format.nan())) {}
+
+  HWY_INLINE Vec<Bits> operator()(const Bits* first, const Bits* second) const {
+    const Vec<Bits> a = read(first);
+    const Vec<Bits> b = read(second);
+    const Vec<Bits> positive = signed_max(a, b);
+    const Vec<Bits> negative = hn::Max(a, b);
+    const Vec<Bits> winner = Wanted == Extreme::max
+                                 ? if_negative(positive, hn::Min(a, b), positive)
+                                 : if_negative(negative, negative, hn::Min(a, b));
+    const Vec<Bits> judged = Nan == NanPolicy::ignore
+                                 ? magnitude_of(winner)
+                                 : signed_max(positive, magnitude_of(negative));
+    return select(hn::Gt(as<Signed<Bits>>(judged), highest_), nan_, winner);
+  }
+
+ private:
+  static HWY_INLINE Vec<Bits> magnitude_of(Vec<Bits> x) {
+    return hn::And(x, splat<Bits>(Bits(-1) >> 1));
+  }
+
+  /// A NaN that is to be ignored gets the sign that loses.
+  HWY_INLINE Vec<Bits> read(const Bits* at) const {
+    const Vec<Bits> x = load(at);
+    if constexpr (Nan != NanPolicy::ignore) {
+      return x;
+    } else if constexpr (Wanted == Extreme::max) {
+      return select(hn::Gt(as<Signed<Bits>>(x), highest_), splat<Bits>(-1), x);
+    } else {
+      return select(hn::Gt(x, lowest_), nan_, x);
+    }
+  }
+
+  Vec<Signed<Bits>> highest_;
+  Vec<Bits> lowest_;
+  Vec<Bits> nan_;
+};
+
+/// rules::Clamp and its guard. A bound limits the bits as a signed or as an unsigned number.
 template <class Bits>
-struct Clamp {
-  using In = Bits;
-  using Out = Bits;
-  static constexpr int inputs = 1;
+class Clamp : public Alike<Bits, 1> {
+ public:
+  explicit Clamp(const ClampJob& job) : nans_({job.format, rules::Class::nan}) {
+    const rules::Format& format = job.format;
+    const rules::Guarded<rules::Clamp<Bits>, rules::Quiet<Bits>> rule{
+        {format, job.nan, Bits(job.lo), Bits(job.hi)}, rules::Quiet<Bits>(format)};
+    const Bits lo = rule(Bits(format.lowest()));
+    const Bits hi = rule(Bits(format.highest()));
+    for_nan_ = splat<Bits>(rule(Bits(format.nan())));
 
-  Pick<Bits> larger;
-  Pick<Bits> smaller;
-  Vec<Bits> lo;
-  Vec<Bits> hi;
-
-  explicit Clamp(const rules::Clamp<Bits>& rule)
-      : larger(rule.larger),
-        smaller(rule.smaller),
-        lo(splat<Bits>(rule.lo)),
-        hi(splat<Bits>(rule.hi)) {}
-
-  HWY_INLINE Vec<Bits> operator()(const Bits* x) const { return smaller(larger(load(x), lo), hi); }
-};
-
-template <class Op>
-struct Guarded : Op {
-  Quiet<typename Op::Out> quiet;
-
-  template <class... Inputs>
-  HWY_INLINE auto operator()(const Inputs*... inputs) const {
-    return quiet(Op::operator()(inputs...));
+    // Negative floats fall as their bits rise.
+    const auto is_reversed = [&](Bits bound) {
+      return format.is_float() && bound >= format.sign();
+    };
+    const bool is_unsigned = format.encoding == rules::Encoding::unsigned_integer;
+    unsigned_floor_ = splat<Bits>(is_unsigned ? lo : is_reversed(hi) ? hi : 0);
+    unsigned_ceiling_ = splat<Bits>(is_unsigned ? hi : is_reversed(lo) ? lo : Bits(-1));
+    signed_floor_ = splat<Bits>(is_unsigned || is_reversed(lo) ? format.sign() : lo);
+    signed_ceiling_ = splat<Bits>(is_unsigned || is_reversed(hi) ? format.magnitude_mask() : hi);
   }
+
+  HWY_INLINE Vec<Bits> operator()(const Bits* at) const {
+    const Vec<Bits> x = load(at);
+    const Vec<Bits> y = hn::Min(hn::Max(x, unsigned_floor_), unsigned_ceiling_);
+    return select(nans_.excludes(x), signed_min(signed_max(y, signed_floor_), signed_ceiling_),
+                  for_nan_);
+  }
+
+ private:
+  Classify<Bits> nans_;
+  Vec<Bits> for_nan_;
+  Vec<Bits> unsigned_floor_;
+  Vec<Bits> unsigned_ceiling_;
+  Vec<Bits> signed_floor_;
+  Vec<Bits> signed_ceiling_;
 };
 
-template <class Op>
-void map_guarded(const nan8_context& context, const MapOperands& operands, const Op& op,
-                 const rules::Format& format, NanPolicy nan) {
-  using Bits = typename Op::Out;
-  if (!needs_nan_guard(format, nan)) return map(context, operands, op);
-  map(context, operands, Guarded<Op>{op, Quiet<Bits>(rules::Quiet<Bits>(format))});
+template <class Bits, Extreme Wanted>
+void pick_floats(const nan8_context& context, const PickJob& job) {
+  if (job.order.nan == NanPolicy::ignore) {
+    map(context, job.operands, PickFloats<Bits, Wanted, NanPolicy::ignore>(job.order));
+  } else {
+    map(context, job.operands, PickFloats<Bits, Wanted, NanPolicy::propagate>(job.order));
+  }
 }
 
 void run_pick(const nan8_context& context, const PickJob& job) {
-  with_width(job.order.format.bytes(), [&]<class Bits>(Bits) HWY_ATTR {
-    const Pick<Bits> pick(rules::Pick<Bits>(job.order));
-    map_guarded(context, job.operands, pick, job.order.format, job.order.nan);
+  const rules::Format& format = job.order.format;
+  if (format.encoding == rules::Encoding::zero_nan) {
+    return map(context, job.operands, PickByKey(job.order));
+  }
+  with_width(format.bytes(), [&]<class Bits>(Bits) HWY_ATTR {
+    if (!format.is_float()) return map(context, job.operands, PickIntegers<Bits>(job.order));
+    if (job.order.extreme == Extreme::max) return pick_floats<Bits, Extreme::max>(context, job);
+    pick_floats<Bits, Extreme::min>(context, job);
   });
 }
 
 void run_clamp(const nan8_context& context, const ClampJob& job) {
-  with_width(job.format.bytes(), [&]<class Bits>(Bits) HWY_ATTR {
-    const Clamp<Bits> clamp({job.format, job.nan, Bits(job.lo), Bits(job.hi)});
-    map_guarded(context, job.operands, clamp, job.format, job.nan);
-  });
+  with_width(job.format.bytes(),
+             [&]<class Bits>(Bits) HWY_ATTR { map(context, job.operands, Clamp<Bits>(job)); });
 }
 
 }  // namespace

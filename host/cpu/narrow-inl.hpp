@@ -43,9 +43,9 @@ HWY_INLINE Vec<uint32_t> float64_to_odd(Vec<uint64_t> first, Vec<uint64_t> secon
 
 /// rules::narrow, from bfloat16 or float16.
 ///
-/// The magnitude is stretched until its upper byte is the fp8 code and its lower byte the
-/// fraction to round. Through the subnormal range that stretch doubles with each binade. Two
-/// saturating operations make each doubling, so no lane needs a shift of its own.
+/// A multiplication stretches the magnitude until its upper byte is the fp8 code and its lower byte
+/// the fraction to round. Through the subnormal range that stretch doubles with each binade, and a
+/// table gives it, so no lane needs a shift of its own.
 template <class From>
 class Narrow {
  public:
@@ -54,19 +54,26 @@ class Narrow {
   Narrow(const rules::Format& to, const rules::NarrowingLimits<uint16_t>& limits) {
     ceiling_ = splat<int16_t>(limits.ceiling);
     first_overflow_ = splat<int16_t>(limits.last_finite + 1);
-    overflow_ = splat<int16_t>(rules::widen_magnitude(from, to, to.largest() + 1));
+    overflow_ = splat<uint16_t>((to.largest() + 1) << 8);
     has_infinity_ = to.has_infinity();
     nan_ = splat<uint16_t>(to.nan() << 8);
     // Without a -0, what rounds to zero loses its sign.
     const uint64_t half_step = rules::widen_magnitude(from, with_finer_steps(to), uint64_t{1});
     first_signed_ = splat<uint16_t>(to.has_negative_zero() ? 0 : half_step + 1);
 
+    // Binade 1 starts at half a step. Those below it are stretched by 0.
     const int half_step_exponent = bias - to.bias - to.mantissa_bits;
-    origin_ = splat<uint16_t>(std::max(half_step_exponent - 1, 0) << fraction_bits);
-    for (int i = 0; i < doublings; ++i) {
-      const bool is_linear_below = half_step_exponent + i < 1;
-      knees_[i] = splat<uint16_t>(i > to.mantissa_bits ? 0xffff : is_linear_below ? 0 : 0x100 << i);
+    origin_ = splat<int16_t>((half_step_exponent - 1) * hidden_bit);
+    normal_origin_ = splat<int16_t>((half_step_exponent + to.mantissa_bits) * hidden_bit);
+    normal_binade_ = splat<int16_t>(to.mantissa_bits + 2);
+    // The source's own subnormals have no hidden bit, and the stretch of its first normal binade.
+    const bool keeps_subnormals = half_step_exponent < 1;
+    hidden_bit_ = splat<int16_t>(keeps_subnormals ? 0 : hidden_bit);
+    uint64_t stretches = 0;
+    for (int binade = 1; binade < 8; ++binade) {
+      stretches |= uint64_t{1} << (8 * binade + std::max(binade - 1, 1 - half_step_exponent));
     }
+    stretches_ = as<int16_t>(splat<uint64_t>(stretches));
   }
 
   HWY_INLINE Vec<uint8_t> operator()(Vec<uint16_t> first, Vec<uint16_t> second) const {
@@ -81,13 +88,17 @@ class Narrow {
   /// `judged` is the magnitude that decides whether `x` overflows or saturates.
   HWY_INLINE Vec<uint16_t> code_in_upper_byte(Vec<uint16_t> x, Vec<int16_t> judged) const {
     const Vec<int16_t> magnitude = magnitude_of(x);
-    const Vec<int16_t> clamped =
-        select(hn::Lt(judged, first_overflow_), hn::Min(magnitude, ceiling_), overflow_);
-    Vec<uint16_t> code = hn::SaturatedSub(shorten(as<uint16_t>(clamped)), origin_);
-    for (const Vec<uint16_t> knee : knees_) code = hn::Add(code, hn::SaturatedSub(code, knee));
+    const Vec<int16_t> clamped = shorten(hn::Min(magnitude, ceiling_));
+    const Vec<int16_t> binade =
+        hn::Min(hn::ShiftRight<fraction_bits>(hn::Sub(clamped, origin_)), normal_binade_);
+    const Vec<int16_t> significand = hn::Max(hn::OrAnd(hidden_bit_, clamped, splat<int16_t>(0xff)),
+                                             hn::Sub(clamped, normal_origin_));
+    Vec<uint16_t> code =
+        as<uint16_t>(hn::Mul(significand, hn::TableLookupBytesOr0(stretches_, binade)));
     // Half a step, or just under that if the code is even.
     code = hn::Add(code, hn::Min(hn::OrAnd(splat<uint16_t>(0x7f), code, splat<uint16_t>(0x100)),
                                  splat<uint16_t>(0x80)));
+    code = select(hn::Lt(judged, first_overflow_), code, overflow_);
     if (has_infinity_) {  // in the other formats, overflow has given NaN already
       code = select(hn::Lt(magnitude, splat<int16_t>(from.highest() + 1)), code, nan_);
     }
@@ -97,7 +108,7 @@ class Narrow {
  private:
   static constexpr rules::Format from = rules::format_of(dtype_of<From>);
   static constexpr int fraction_bits = 7;
-  static constexpr int doublings = 4;
+  static constexpr int hidden_bit = 1 << fraction_bits;
   static constexpr bool is_float16 = from.mantissa_bits > fraction_bits;
   static constexpr int bias = from.bias + (is_float16 ? 1 : 0);
 
@@ -107,23 +118,27 @@ class Narrow {
   }
 
   /// Seven mantissa bits, rounded to odd, and a bias no lower than any fp8 format's.
-  static HWY_INLINE Vec<uint16_t> shorten(Vec<uint16_t> magnitude) {
+  static HWY_INLINE Vec<int16_t> shorten(Vec<int16_t> magnitude) {
     if constexpr (is_float16) {
       constexpr int dropped = from.mantissa_bits - fraction_bits;
       const Vec<uint16_t> rest = splat<uint16_t>((1 << dropped) - 1);
-      magnitude = hn::Add(magnitude, hn::Min(magnitude, splat<uint16_t>(from.smallest_normal())));
-      return hn::ShiftRight<dropped>(hn::Or(magnitude, hn::Add(hn::And(magnitude, rest), rest)));
+      Vec<uint16_t> x = as<uint16_t>(magnitude);
+      x = hn::Add(x, hn::Min(x, splat<uint16_t>(from.smallest_normal())));
+      return as<int16_t>(hn::ShiftRight<dropped>(hn::Or(x, hn::Add(hn::And(x, rest), rest))));
     }
     return magnitude;
   }
 
   Vec<int16_t> ceiling_;
   Vec<int16_t> first_overflow_;
-  Vec<int16_t> overflow_;  // the magnitude that rounds to the code after the largest
+  Vec<uint16_t> overflow_;
   Vec<uint16_t> nan_;
   Vec<uint16_t> first_signed_;
-  Vec<uint16_t> origin_;
-  Vec<uint16_t> knees_[doublings];
+  Vec<int16_t> origin_;
+  Vec<int16_t> normal_origin_;
+  Vec<int16_t> normal_binade_;
+  Vec<int16_t> hidden_bit_;
+  Vec<int16_t> stretches_;
   bool has_infinity_;
 };
 

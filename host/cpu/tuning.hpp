@@ -57,8 +57,11 @@ inline constexpr int64_t short_percent = 70;
 /// How many segments pass through each stage of the short-segment loop together.
 inline constexpr int64_t segment_batch = 256;
 
-/// A long segment is searched by maxima of blocks this long, and only the best block for an index.
-inline constexpr int64_t vectors_per_block = 32;
+/// Up to this many vectors, one pass that tracks positions beats two that don't.
+inline constexpr int64_t one_pass_vectors = 12;
+
+/// A longer segment is searched by maxima of such blocks, and only the best block for an index.
+inline constexpr int64_t search_block_bytes = 4096;
 
 /// Features that are reduced together. Their state has to stay in the first-level cache.
 inline constexpr int64_t feature_block = 1024;

@@ -10,6 +10,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstdint>
 #include <type_traits>
 
@@ -57,6 +58,11 @@ HWY_INLINE void store_or_stream(Vec<T> v, T* to, bool stream) {
   }
 }
 
+template <class T, size_t Count>
+HWY_INLINE void store_or_stream(const std::array<Vec<T>, Count>& vectors, T* to, bool stream) {
+  for (size_t i = 0; i < Count; ++i) store_or_stream<T>(vectors[i], to + i * lanes<T>, stream);
+}
+
 template <class T, class V>
 HWY_INLINE Vec<T> as(V v) {
   return hn::BitCast(Tag<T>(), v);
@@ -66,6 +72,26 @@ HWY_INLINE Vec<T> as(V v) {
 template <class M, class V>
 HWY_INLINE V select(M mask, V yes, V no) {
   return hn::IfThenElse(hn::RebindMask(hn::DFromV<V>(), mask), yes, no);
+}
+
+/// `yes` where the sign bit of `test` is set, and `no` elsewhere.
+template <class V>
+HWY_INLINE V if_negative(V test, V yes, V no) {
+  using T = Signed<hn::TFromV<V>>;
+  return select(hn::Lt(as<T>(test), splat<T>(0)), yes, no);
+}
+
+/// Min and Max of unsigned lanes, read as signed.
+template <class V>
+HWY_INLINE V signed_min(V a, V b) {
+  using T = hn::TFromV<V>;
+  return as<T>(hn::Min(as<Signed<T>>(a), as<Signed<T>>(b)));
+}
+
+template <class V>
+HWY_INLINE V signed_max(V a, V b) {
+  using T = hn::TFromV<V>;
+  return as<T>(hn::Max(as<Signed<T>>(a), as<Signed<T>>(b)));
 }
 
 /// The upper, or lower, half of each lane of `first` and then of `second`.

@@ -36,8 +36,18 @@ class Walker {
   int64_t tile_count() const { return tiling_.count(); }
   int64_t stage_bytes() const { return stage_bytes_; }
 
-  void run_tile(int64_t index, char* stage, Callback<const Rows&> kernel) const {
-    const Tile tile = tiling_[index];
+  void run_tiles(int64_t begin, int64_t end, char* stage, Callback<const Rows&> kernel) const {
+    Tile last{{}, 0, 0};
+    for (int64_t i = begin; i < end; ++i) {
+      const Tile tile = tiling_[i];
+      run_tile(tile, last, stage, kernel);
+      last = tile;
+    }
+  }
+
+ private:
+  void run_tile(const Tile& tile, const Tile& last, char* stage,
+                Callback<const Rows&> kernel) const {
     const auto in_memory = [&](int k) {
       return Rectangle{static_cast<char*>(operands_.data[k]) + tile.origin[k] * bytes_[k],
                        tiling_.row_stride(k), tiling_.column_stride(k)};
@@ -46,12 +56,18 @@ class Walker {
       return Rectangle{stage + stage_start_[k], stage_pitch(k, tile), 1};
     };
 
-    Rows rows{{}, {}, tile.rows, tile.columns, stream_ && !is_staged(0), tile.origin[0]};
+    Rows rows{{},        {}, tile.rows, tile.columns, stream_ && !is_staged(0), tile.origin[0],
+              repeats(2)};
     for (int k = 0; k < max_operands; ++k) {
       const Rectangle place = is_staged(k) ? in_stage(k) : in_memory(k);
       rows.data[k] = place.data;
       rows.stride[k] = place.row_stride;
-      if (k > 0 && is_staged(k)) copy_(place, in_memory(k), tile.rows, tile.columns, bytes_[k]);
+      // A broadcast input may be in the stage already.
+      const bool is_new =
+          tile.origin[k] != last.origin[k] || tile.columns != last.columns || tile.rows > last.rows;
+      if (k > 0 && is_staged(k) && is_new) {
+        copy_(place, in_memory(k), tile.rows, staged_columns(k, tile), bytes_[k]);
+      }
     }
     if (joins_rows_) rows.length *= std::exchange(rows.count, 1);
     kernel(rows);
@@ -62,7 +78,6 @@ class Walker {
     }
   }
 
- private:
   static int64_t whole_lines(int64_t bytes) { return round_up(bytes, tuning::cache_line); }
 
   bool is_staged(int k) const {
@@ -71,10 +86,19 @@ class Walker {
            (axis[0].stride[k] != 1 || (joins_rows_ && axis[1].stride[k] != axis[0].extent));
   }
 
+  /// Whether operand `k` has one value for each row.
+  bool repeats(int k) const {
+    return k == 2 && bytes_[k] != 0 && operands_.axes.axis[0].stride[k] == 0 && !joins_rows_;
+  }
+
+  int64_t staged_columns(int k, const Tile& tile) const {
+    return repeats(k) ? tuning::cache_line / bytes_[k] : tile.columns;
+  }
+
   /// An odd number of cache lines, so that a column of the stage spreads over the cache's sets.
   int64_t stage_pitch(int k, const Tile& tile) const {
     if (joins_rows_) return tile.columns;
-    return (whole_lines(tile.columns * bytes_[k]) | tuning::cache_line) / bytes_[k];
+    return (whole_lines(staged_columns(k, tile) * bytes_[k]) | tuning::cache_line) / bytes_[k];
   }
 
   Tiling choose_tiles() const {
@@ -147,9 +171,8 @@ void walk(const nan8_context& context, const MapOperands& operands, ElementBytes
   if (!stages) throw std::bad_alloc();
   in_parallel(threads, [&](int thread) {
     char* stage = stages.get() + thread * walker.stage_bytes();
-    const int64_t end = even_cut(tiles, thread + 1, threads);
-    for (int64_t i = even_cut(tiles, thread, threads); i < end; ++i)
-      walker.run_tile(i, stage, kernel);
+    walker.run_tiles(even_cut(tiles, thread, threads), even_cut(tiles, thread + 1, threads), stage,
+                     kernel);
     if (stream) hwy::FlushStream();
   });
 }

@@ -14,8 +14,9 @@ struct Rows {
   Offsets stride;
   int64_t count;
   int64_t length;
-  bool stream;     ///< whether to write with non-temporal stores
-  int64_t origin;  ///< operand 0's offset in the whole call
+  bool stream;                  ///< whether to write with non-temporal stores
+  int64_t origin;               ///< operand 0's offset in the whole call
+  bool second_repeats = false;  ///< whether each row of operand 2 is one cache line, to be reused
 };
 
 /// The size of each operand's elements; 0 for one that has no memory.

@@ -1,4 +1,4 @@
-/// Widens fp8 in 16-bit lanes. In every wider format, the result's other bits are zero.
+/// Widens fp8. In every wider format, all but the upper 16 bits of the result are zero.
 #if defined(NAN8_CPU_WIDEN_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_WIDEN_INL
 #undef NAN8_CPU_WIDEN_INL
@@ -9,70 +9,120 @@
 #include <array>
 
 #include "host/cpu/vectors-inl.hpp"
+#include "host/jobs.hpp"
 #include "nan8/rules/convert.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
 /// rules::widen.
+///
+/// Those 16 bits are a multiple of the code's magnitude plus an offset, which is the same for all
+/// normal numbers. The few other codes have offsets of their own, and one table holds them all.
 template <class To>
 class Widen {
  public:
   using Out = BitsOf<To>;
 
-  explicit Widen(const rules::Format& from)
-      : stretch_(splat<uint16_t>(1 << (mantissa_bits - from.mantissa_bits))),
-        rebias_(splat<uint16_t>((to.bias - from.bias) * (1 << mantissa_bits))),
-        largest_(splat<int16_t>(from.largest())),
-        highest_(splat<int16_t>(from.highest())),
-        unsigned_nan_(splat<uint16_t>(from.nan())) {
-    alignas(16) std::array<uint16_t, table_size> table;
-    for (uint64_t code = 0; code < table_size; ++code) {
-      table[code] = uint16_t(rules::widen_magnitude(to, from, code) >> low_bits);
-    }
-    smallest_ = hn::LoadDup128(Tag<uint16_t>(), table.data());
+  explicit Widen(DType from) {
+    const Table* table = nullptr;
+    with_fp8_type(from, [&]<class From>(From) {
+      static constexpr Table of_this_type = make_table(rules::format_of(dtype_of<From>));
+      table = &of_this_type;
+    });
+    stretch_ = splat<uint16_t>(table->stretch);
+    low_offsets_ = hn::LoadDup128(Tag<uint8_t>(), table->low_offsets);
+    high_offsets_ = hn::LoadDup128(Tag<uint8_t>(), table->high_offsets);
   }
 
-  HWY_INLINE Vec<Out> operator()(const uint8_t* codes) const {
-    const auto bytes = hn::LoadU(hn::Rebind<uint8_t, Tag<Out>>(), codes);
-    if constexpr (sizeof(Out) == 8) {
-      return widen(
-          hn::PromoteTo(Tag<Out>(), hn::PromoteTo(hn::Rebind<uint32_t, Tag<Out>>(), bytes)));
-    } else {
-      return widen(hn::PromoteTo(Tag<Out>(), bytes));
-    }
+  HWY_INLINE std::array<Vec<Out>, sizeof(Out)> operator()(Vec<uint8_t> codes) const {
+    const Vec<uint8_t> code = deal_to_blocks(codes);
+    const Vec<uint8_t> sign = splat<uint8_t>(0x80);
+    const Vec<uint8_t> turned = hn::AndNot(sign, hn::Add(code, splat<uint8_t>(turn)));
+    const Vec<uint8_t> entry = select(hn::Eq(code, sign), splat<uint8_t>(sign_alone_entry),
+                                      hn::Min(turned, splat<uint8_t>(normal_entry)));
+    const auto [first, second] = zip(turned, splat<uint8_t>(0));
+    const auto [first_offset, second_offset] =
+        zip(hn::TableLookupBytes(low_offsets_, entry),
+            hn::Xor(hn::TableLookupBytes(high_offsets_, entry), hn::And(code, sign)));
+    return with_zeros_below(hn::Add(hn::Mul(first, stretch_), first_offset),
+                            hn::Add(hn::Mul(second, stretch_), second_offset));
   }
 
  private:
   static constexpr rules::Format to = rules::format_of(dtype_of<To>);
   static constexpr int low_bits = to.bits - 16;
-  static constexpr int mantissa_bits = to.mantissa_bits - low_bits;
-  static constexpr int table_size = 8;  // covers the subnormals of every fp8 format
 
-  HWY_INLINE Vec<Out> widen(Vec<Out> codes) const {
-    const Vec<uint16_t> code = as<uint16_t>(codes);
-    const Vec<uint16_t> magnitude = hn::And(code, splat<uint16_t>(0x7f));
-    const Vec<int16_t> ordered = as<int16_t>(magnitude);
-    const Vec<uint16_t> byte_pair =
-        hn::Add(hn::Mul(magnitude, splat<uint16_t>(0x202)), splat<uint16_t>(0x100));
-    const Vec<uint16_t> nan = splat<uint16_t>(to.nan() >> low_bits);
+  // Adding `turn` brings the top magnitudes, with Inf and NaN, round to just below the subnormals.
+  static constexpr int turn = 4;
+  static constexpr int normal_entry = turn + 8;
+  static constexpr int sign_alone_entry = normal_entry + 1;  // -0 or NaN
 
-    Vec<uint16_t> top = hn::Add(hn::Mul(magnitude, stretch_), rebias_);
-    top = select(hn::Lt(ordered, splat<int16_t>(table_size)),
-                 hn::TableLookupBytes(smallest_, byte_pair), top);
-    top = select(hn::Gt(ordered, largest_), splat<uint16_t>(to.highest() >> low_bits), top);
-    top = select(hn::Gt(ordered, highest_), nan, top);
-    top = hn::Or(top, hn::ShiftLeft<8>(hn::Xor(code, magnitude)));
-    top = select(hn::Eq(code, unsigned_nan_), nan, top);
-    return hn::ShiftLeft<low_bits>(as<Out>(top));
+  struct Table {
+    alignas(16) uint8_t low_offsets[16];
+    alignas(16) uint8_t high_offsets[16];
+    int stretch;
+  };
+
+  static constexpr Table make_table(const rules::Format& from) {
+    Table table{{}, {}, 1 << (to.mantissa_bits - low_bits - from.mantissa_bits)};
+    for (int entry = 0; entry <= sign_alone_entry; ++entry) {
+      const uint64_t code = entry == sign_alone_entry ? 0x80 : (entry - turn) & 0x7f;
+      const uint64_t offset = (rules::widen<uint64_t>(to, from, code) >> low_bits) -
+                              ((code + turn) & 0x7f) * table.stretch - ((code & 0x80) << 8);
+      table.low_offsets[entry] = uint8_t(offset);
+      table.high_offsets[entry] = uint8_t(offset >> 8);
+    }
+    return table;
+  }
+
+  /// Pairs the lanes within each 128-bit block, which costs less than across them.
+  template <class V>
+  static HWY_INLINE auto zip(V low, V high) {
+    const Tag<hwy::MakeWide<hn::TFromV<V>>> wide;
+    return std::array{hn::ZipLower(wide, low, high), hn::ZipUpper(wide, low, high)};
+  }
+
+  /// Reorders the codes so that they are in order again after the zips.
+  static HWY_INLINE Vec<uint8_t> deal_to_blocks(Vec<uint8_t> codes) {
+    alignas(64) static constexpr auto order = [] {
+      constexpr int blocks = lanes<uint32_t> / 4;
+      constexpr int run = sizeof(Out) == 2 ? 2 : 1;
+      std::array<int32_t, lanes<uint32_t>> order{};
+      for (int i = 0; i < lanes<uint32_t>; ++i) {
+        order[i] = (i % 4 / run * blocks + i / 4) * run + i % run;
+      }
+      return order;
+    }();
+    return as<uint8_t>(hn::TableLookupLanes(as<uint32_t>(codes),
+                                            hn::SetTableIndices(Tag<uint32_t>(), order.data())));
+  }
+
+  static HWY_INLINE std::array<Vec<Out>, sizeof(Out)> with_zeros_below(Vec<uint16_t> first,
+                                                                       Vec<uint16_t> second) {
+    if constexpr (sizeof(Out) == 2) {
+      return {first, second};
+    } else {
+      const auto [a, b] = zip(splat<uint16_t>(0), first);
+      const auto [c, d] = zip(splat<uint16_t>(0), second);
+      if constexpr (sizeof(Out) == 4) {
+        return {a, b, c, d};
+      } else {
+        const hn::Half<Tag<uint32_t>> half;
+        const auto raise = [](auto part) HWY_ATTR {
+          return hn::ShiftLeft<32>(hn::PromoteTo(Tag<Out>(), part));
+        };
+        return {raise(hn::LowerHalf(half, a)), raise(hn::UpperHalf(half, a)),
+                raise(hn::LowerHalf(half, b)), raise(hn::UpperHalf(half, b)),
+                raise(hn::LowerHalf(half, c)), raise(hn::UpperHalf(half, c)),
+                raise(hn::LowerHalf(half, d)), raise(hn::UpperHalf(half, d))};
+      }
+    }
   }
 
   Vec<uint16_t> stretch_;
-  Vec<uint16_t> rebias_;
-  Vec<int16_t> largest_;
-  Vec<int16_t> highest_;
-  Vec<uint16_t> unsigned_nan_;
-  Vec<uint16_t> smallest_;
+  Vec<uint8_t> low_offsets_;
+  Vec<uint8_t> high_offsets_;
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE
