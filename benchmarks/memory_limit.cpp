@@ -19,9 +19,11 @@ using benchmarks::Traffic;
 
 constexpr int64_t burst = 4 * tuning::cache_line;
 
-/// A step takes whole bursts of every array.
+/// A step takes whole bursts of every array, and four of some, so the loop itself costs little.
 int64_t step_elements(const Traffic& traffic) {
-  return burst / std::min(traffic.input_bytes, traffic.output_bytes > 0 ? traffic.output_bytes : 8);
+  const int written = traffic.output_bytes > 0 ? traffic.output_bytes : traffic.input_bytes;
+  const auto [narrowest, widest] = std::minmax(traffic.input_bytes, written);
+  return std::max(burst / narrowest, 4 * burst / widest);
 }
 
 template <int Inputs, bool NonTemporal>

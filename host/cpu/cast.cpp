@@ -61,7 +61,7 @@ struct BetweenFp8 {
   Narrow<bfloat16> narrow;
 
   HWY_INLINE Vec<Out> operator()(const In* x) const {
-    const auto [first, second] = widen(load(x));
+    auto [first, second] = widen(load(x));
     return narrow(first, second);
   }
 };

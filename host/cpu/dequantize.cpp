@@ -39,7 +39,7 @@ struct Dequantize {
   template <class Factors>
   HWY_INLINE void operator()(const In* codes, Factors factor_at, Out* out, bool stream) const {
     constexpr int64_t width = lanes<float>;
-    const auto [a, b, c, d] = widen(quiet(load(codes)));
+    auto [a, b, c, d] = widen(quiet(load(codes)));
     store_floats<To>(scale(a, factor_at(0)), scale(b, factor_at(width)), out, stream);
     store_floats<To>(scale(c, factor_at(2 * width)), scale(d, factor_at(3 * width)),
                      out + 2 * width, stream);

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <limits>
 
 #include "host/cpu/rectangle.hpp"
 #include "host/cpu/rules-inl.hpp"
@@ -42,9 +43,55 @@ class LineSearch {
     return winner;
   }
 
+  /// The best rank, and a part of the range that holds its first element.
+  struct Sighting {
+    int64_t rank;
+    const Bits* first;
+    int64_t length;
+  };
+
+  static constexpr bool takes_one_pass(int64_t count) {
+    return count <= tuning::one_pass_vectors * width;
+  }
+
   /// Reads a whole vector even if `count` is less.
   HWY_INLINE Candidate best_in_memory(const Bits* x, int64_t count) const {
-    return count <= tuning::one_pass_vectors * width ? locate(x, count) : best_of_blocks(x, count);
+    if (takes_one_pass(count)) return locate(x, count);
+    const Sighting sighting = sight(x, count);
+    return {sighting.rank, pinpoint(sighting) - x};
+  }
+
+  /// The first of two passes, which keeps no positions.
+  HWY_NOINLINE Sighting sight(const Bits* x, int64_t count) const {
+    const Tag<Rank> d;
+    if (!hn::AllFalse(d, hn::Eq(ordering_.challenge(load(x)), ordering_.ceiling()))) {
+      return {rule_.ceiling, x, group};  // nothing can beat it
+    }
+    Sighting best{std::numeric_limits<int64_t>::min(), x, 0};
+    do {
+      const int64_t length = count < 2 * block ? count : block;
+      const Vec<Rank> ranks = best_ranks(x, length);
+      if (best.length == 0 || !hn::AllFalse(d, hn::Gt(ranks, splat<Rank>(best.rank)))) {
+        best = {hn::GetLane(max_of_lanes(ranks)), x, length};
+      }
+      x += length;
+      count -= length;
+    } while (count > 0 && best.rank < rule_.ceiling);
+    return best;
+  }
+
+  /// The second pass. Only zeros and NaNs can't be found by their bits.
+  HWY_INLINE const Bits* pinpoint(const Sighting& sighting) const {
+    if (sighting.rank == rule_.floor) return sighting.first;
+    const Bits code = rule_.code_of(Rank(sighting.rank));
+    if (sighting.rank != rule_.ceiling && code != 0) {
+      return first_where(sighting,
+                         [&](Vec<Bits> v) HWY_ATTR { return hn::Eq(v, splat<Bits>(code)); });
+    }
+    return first_where(sighting, [&](Vec<Bits> v) HWY_ATTR {
+      return hn::RebindMask(Tag<Bits>(),
+                            hn::Eq(ordering_.challenge(v), splat<Rank>(sighting.rank)));
+    });
   }
 
  private:
@@ -55,39 +102,22 @@ class LineSearch {
   static constexpr int64_t stage_length = tuning::stage_bytes / 4 / sizeof(Bits);
   static_assert(tuning::one_pass_vectors <= INT8_MAX, "a byte lane counts the vectors");
 
-  /// Finds the best rank of each block, and a position only in the best block.
-  HWY_NOINLINE Candidate best_of_blocks(const Bits* x, int64_t count) const {
-    // With a NaN at the start, nothing else need be read.
-    if (!hn::AllFalse(Tag<Rank>(), hn::Eq(ordering_.challenge(load(x)), ordering_.ceiling()))) {
-      return {rule_.ceiling, first_with(ordering_.ceiling(), x, group)};
-    }
-    const auto length_from = [&](int64_t at) {
-      return count - at < 2 * block ? count - at : block;
-    };
-    Vec<Rank> best_rank = max_of_lanes(best_ranks(x, length_from(0)));
-    int64_t best_block = 0;
-    for (int64_t at = length_from(0); at < count && hn::GetLane(best_rank) < rule_.ceiling;
-         at += length_from(at)) {
-      const Vec<Rank> ranks = best_ranks(x + at, length_from(at));
-      if (hn::AllFalse(Tag<Rank>(), hn::Gt(ranks, best_rank))) continue;
-      best_rank = max_of_lanes(ranks);
-      best_block = at;
-    }
-    return {hn::GetLane(best_rank),
-            best_block + first_with(best_rank, x + best_block, length_from(best_block))};
-  }
-
   /// Calls `visit` with groups that cover all but the first vector. All but the last are aligned.
   template <class Visit>
   static HWY_INLINE void for_each_group(const Bits* x, int64_t count, const Visit& visit) {
-    const Bits* last = x + count - group;
-    const auto skew = int64_t(reinterpret_cast<uintptr_t>(x) / sizeof(Bits) % width);
-    for (const Bits* at = x + (skew == 0 ? 0 : width - skew); at < last; at += group) {
+    const auto read = [&](const Bits* at) HWY_ATTR {
       prefetch_after(at, group);
-      visit(load(at), load(at + width), load(at + 2 * width), load(at + 3 * width));
-    }
-    prefetch_after(last, group);
-    visit(load(last), load(last + width), load(last + 2 * width), load(last + 3 * width));
+      const Vec<Bits> a = load(at);
+      const Vec<Bits> b = load(at + width);
+      const Vec<Bits> c = load(at + 2 * width);
+      const Vec<Bits> d = load(at + 3 * width);
+      HWY_FENCE;  // or GCC loads each again for every use
+      visit(a, b, c, d);
+    };
+    const Bits* last = x + count - group;
+    const auto to_aligned = int64_t(-reinterpret_cast<uintptr_t>(x) / sizeof(Bits) % width);
+    for (const Bits* at = x + to_aligned; at < last; at += group) read(at);
+    read(last);
   }
 
   template <class Measure>
@@ -128,21 +158,10 @@ class LineSearch {
         greatest(x, count, [&](Vec<Bits> v) HWY_ATTR { return ordering_.key(v); }));
   }
 
-  /// Where the best rank first comes. Only zeros and NaNs can't be found by their bits.
-  HWY_INLINE int64_t first_with(Vec<Rank> rank, const Bits* x, int64_t count) const {
-    const Vec<Bits> code = ordering_.code_of(rank);
-    const Rank scalar = hn::GetLane(rank);
-    if (scalar == rule_.floor) return 0;
-    if (scalar != rule_.ceiling && hn::GetLane(code) != 0) {
-      return first_where(x, count, [&](Vec<Bits> v) HWY_ATTR { return hn::Eq(v, code); });
-    }
-    return first_where(x, count, [&](Vec<Bits> v) HWY_ATTR {
-      return hn::RebindMask(Tag<Bits>(), hn::Eq(ordering_.challenge(v), rank));
-    });
-  }
-
   template <class Test>
-  static HWY_INLINE int64_t first_where(const Bits* x, int64_t count, const Test& test) {
+  static HWY_INLINE const Bits* first_where(const Sighting& sighting, const Test& test) {
+    const Bits* x = sighting.first;
+    const int64_t count = sighting.length;
     const Tag<Bits> d;
     const auto found = [&](int64_t at) HWY_ATTR { return test(load(x + at)); };
     int64_t at = 0;
@@ -157,7 +176,7 @@ class LineSearch {
     const int64_t past_two = past_one & int64_t{hn::AllFalse(d, found(at + width))};
     const int64_t past_three = past_two & int64_t{hn::AllFalse(d, found(at + 2 * width))};
     at += (past_one + past_two + past_three) * width;
-    return at + std::max<int64_t>(hn::FindFirstTrue(d, found(at)), 0);
+    return x + at + std::max<int64_t>(hn::FindFirstTrue(d, found(at)), 0);
   }
 
   HWY_NOINLINE Candidate best_in_copy(int64_t offset, int64_t stride, int64_t count) const {

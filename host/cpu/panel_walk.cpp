@@ -1,6 +1,5 @@
 #include "host/cpu/panel_walk.hpp"
 
-#include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <numeric>
 
 #include "host/cpu/rectangle.hpp"
+#include "host/cpu/scratch.hpp"
 #include "host/cpu/tuning.hpp"
 
 namespace nan8::cpu_backend {
@@ -212,11 +212,11 @@ void PanelWalk::run(Pass pass, PanelKernel measure, PanelKernel apply) const {
   const int threads = thread_count(context_, traffic);
   const int64_t count = panels_.count();
   const int64_t memory_size = Worker(*this, nullptr).memory_size();
-  const auto memory = hwy::AllocateAligned<char>(threads * memory_size);
-  if (!memory) throw std::bad_alloc();
+  Scratch scratch;
+  char* memory = scratch.take(threads * memory_size);
   in_parallel(threads, [&](int thread) {
     const DefaultFloatMode mode;
-    const Worker worker(*this, memory.get() + thread * memory_size);
+    const Worker worker(*this, memory + thread * memory_size);
     const int64_t begin = even_cut(count, thread, threads);
     const int64_t end = even_cut(count, thread + 1, threads);
     Panel next = panels_[std::min(begin, count - 1)];

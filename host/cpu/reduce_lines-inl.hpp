@@ -120,14 +120,26 @@ class LineReducer {
       left_over[total] = i;
       total += int64_t{b.index[i] < 0} & int64_t{b.length[i] > 0};
     }
+    // A segment's second pass comes after the next one's first, by when its rank has arrived.
+    int32_t waiting = -1;
+    typename LineSearch<Bits>::Sighting sighting{};
+    const auto finish_waiting = [&]() HWY_ATTR {
+      if (waiting >= 0) b.index[waiting] = search_.pinpoint(sighting) - (x_ + b.offset[waiting]);
+    };
     for (const int32_t i : std::span(left_over, total)) {
-      if (b.offset[i] + reach <= job_.x_limit) {
-        b.index[i] = search_.best_in_memory(x_ + b.offset[i], b.length[i]).position;
-      } else {
+      if (b.offset[i] + reach > job_.x_limit) {
         const int64_t start = job_.segments.start(first + i);
         b.index[i] = search_.best(start, start + b.length[i]).position - start;
+      } else if (search_.takes_one_pass(b.length[i])) {
+        b.index[i] = search_.best_in_memory(x_ + b.offset[i], b.length[i]).position;
+      } else {
+        const auto next = search_.sight(x_ + b.offset[i], b.length[i]);
+        finish_waiting();
+        waiting = i;
+        sighting = next;
       }
     }
+    finish_waiting();
   }
 
   void find_bounds(int64_t first, int64_t count, Batch& b) const {

@@ -61,12 +61,8 @@ class Ordering {
         ceiling_(splat<Rank>(rule.ceiling)) {}
 
   HWY_INLINE Vec<Rank> key(Vec<Bits> x) const {
-    return as<Rank>(hn::Add(hn::Xor(reflect(x), flip_), turn_));
-  }
-
-  /// The code that has this key; +0 if both zeros have it.
-  HWY_INLINE Vec<Bits> code_of(Vec<Rank> key) const {
-    return reflect(hn::Xor(hn::Sub(as<Bits>(key), turn_), flip_));
+    const Vec<Bits> reflected = hn::IfThenElse(hn::Gt(x, pivot_), hn::Sub(mirror_, x), x);
+    return as<Rank>(hn::Add(hn::Xor(reflected, flip_), turn_));
   }
 
   HWY_INLINE Vec<Rank> rank_of_key(Vec<Rank> key) const {
@@ -82,10 +78,6 @@ class Ordering {
   HWY_INLINE Vec<Rank> challenge(Vec<Bits> x) const { return hn::Min(key(x), ceiling_); }
 
  private:
-  HWY_INLINE Vec<Bits> reflect(Vec<Bits> x) const {
-    return hn::IfThenElse(hn::Gt(x, pivot_), hn::Sub(mirror_, x), x);
-  }
-
   Vec<Bits> pivot_;
   Vec<Bits> mirror_;
   Vec<Bits> flip_;

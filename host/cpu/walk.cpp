@@ -1,6 +1,5 @@
 #include "host/cpu/walk.hpp"
 
-#include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "host/cpu/rectangle.hpp"
+#include "host/cpu/scratch.hpp"
 #include "host/cpu/tuning.hpp"
 #include "host/tiling.hpp"
 
@@ -167,10 +167,10 @@ void walk(const nan8_context& context, const MapOperands& operands, ElementBytes
   const Walker walker(context, bytes[0] != 0 ? facing_the_wider_side(operands, bytes) : operands,
                       bytes, stream);
   const int64_t tiles = walker.tile_count();
-  const auto stages = hwy::AllocateAligned<char>(threads * walker.stage_bytes() + 1);
-  if (!stages) throw std::bad_alloc();
+  Scratch scratch;
+  char* stages = scratch.take(threads * walker.stage_bytes());
   in_parallel(threads, [&](int thread) {
-    char* stage = stages.get() + thread * walker.stage_bytes();
+    char* stage = stages + thread * walker.stage_bytes();
     walker.run_tiles(even_cut(tiles, thread, threads), even_cut(tiles, thread + 1, threads), stage,
                      kernel);
     if (stream) hwy::FlushStream();

@@ -24,7 +24,7 @@ class Widen {
  public:
   using Out = BitsOf<To>;
 
-  explicit Widen(DType from) {
+  explicit Widen(DType from) : sign_alone_is_nan_(!rules::format_of(from).has_negative_zero()) {
     const Table* table = nullptr;
     with_fp8_type(from, [&]<class From>(From) {
       static constexpr Table of_this_type = make_table(rules::format_of(dtype_of<From>));
@@ -39,10 +39,11 @@ class Widen {
     const Vec<uint8_t> code = deal_to_blocks(codes);
     const Vec<uint8_t> sign = splat<uint8_t>(0x80);
     const Vec<uint8_t> turned = hn::AndNot(sign, hn::Add(code, splat<uint8_t>(turn)));
-    const Vec<uint8_t> entry = select(hn::Eq(code, sign), splat<uint8_t>(sign_alone_entry),
-                                      hn::Min(turned, splat<uint8_t>(normal_entry)));
-    const auto [first, second] = zip(turned, splat<uint8_t>(0));
-    const auto [first_offset, second_offset] =
+    Vec<uint8_t> entry = hn::Min(turned, splat<uint8_t>(normal_entry));
+    if (HWY_UNLIKELY(sign_alone_is_nan_))
+      entry = select(hn::Eq(code, sign), splat<uint8_t>(sign_alone_entry), entry);
+    auto [first, second] = zip(turned, splat<uint8_t>(0));
+    auto [first_offset, second_offset] =
         zip(hn::TableLookupBytes(low_offsets_, entry),
             hn::Xor(hn::TableLookupBytes(high_offsets_, entry), hn::And(code, sign)));
     return with_zeros_below(hn::Add(hn::Mul(first, stretch_), first_offset),
@@ -56,7 +57,7 @@ class Widen {
   // Adding `turn` brings the top magnitudes, with Inf and NaN, round to just below the subnormals.
   static constexpr int turn = 4;
   static constexpr int normal_entry = turn + 8;
-  static constexpr int sign_alone_entry = normal_entry + 1;  // -0 or NaN
+  static constexpr int sign_alone_entry = normal_entry + 1;
 
   struct Table {
     alignas(16) uint8_t low_offsets[16];
@@ -103,8 +104,8 @@ class Widen {
     if constexpr (sizeof(Out) == 2) {
       return {first, second};
     } else {
-      const auto [a, b] = zip(splat<uint16_t>(0), first);
-      const auto [c, d] = zip(splat<uint16_t>(0), second);
+      auto [a, b] = zip(splat<uint16_t>(0), first);
+      auto [c, d] = zip(splat<uint16_t>(0), second);
       if constexpr (sizeof(Out) == 4) {
         return {a, b, c, d};
       } else {
@@ -123,6 +124,7 @@ class Widen {
   Vec<uint16_t> stretch_;
   Vec<uint8_t> low_offsets_;
   Vec<uint8_t> high_offsets_;
+  bool sign_alone_is_nan_;
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

@@ -64,15 +64,18 @@ struct Ordering {
   }
 
   /// Orders all values, but tells NaNs apart by their payloads.
-  constexpr Rank key(Bits x) const {
-    const Bits reflected = x > pivot ? Bits(mirror - x) : x;
-    return Rank(Bits(reflected ^ flip) + turn);
-  }
+  constexpr Rank key(Bits x) const { return Rank(Bits(reflect(x) ^ flip) + turn); }
+
+  /// The code that has this key; +0 if both zeros have it.
+  constexpr Bits code_of(Rank key) const { return reflect(Bits(Bits(key) - turn) ^ flip); }
 
   /// Makes all NaNs tie. It keeps the order, so it can wait until after a maximum of keys.
   constexpr Rank rank_of_key(Rank key) const { return min_of(max_of(key, floor), ceiling); }
 
   constexpr Rank rank(Bits x) const { return rank_of_key(key(x)); }
+
+ private:
+  constexpr Bits reflect(Bits x) const { return x > pivot ? Bits(mirror - x) : x; }
 };
 
 /// maximum or minimum, except that a NaN result keeps its payload.

@@ -1,0 +1,24 @@
+/// Working memory for one call. A small call's is on the stack.
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+
+#include "host/cpu/tuning.hpp"
+
+namespace nan8::cpu_backend {
+
+class Scratch {
+ public:
+  /// Aligned to a cache line, and valid while this object lives.
+  char* take(int64_t bytes) {
+    return static_cast<char*>(memory_.allocate(bytes, tuning::cache_line));
+  }
+
+ private:
+  char on_stack_[4096];
+  std::pmr::monotonic_buffer_resource memory_{on_stack_, sizeof(on_stack_),
+                                              std::pmr::new_delete_resource()};
+};
+
+}  // namespace nan8::cpu_backend
