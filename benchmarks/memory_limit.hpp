@@ -14,7 +14,7 @@ struct LimitLoop {
 };
 
 inline constexpr std::array<LimitLoop, 5> limit_loops{
-    {{false, 0, 1}, {false, 2048, 1}, {true, 0, 1}, {true, 2048, 1}, {true, 512, 4}}};
+    {{false, 0, 1}, {false, 3072, 1}, {true, 0, 1}, {true, 3072, 1}, {true, 512, 4}}};
 
 using Inputs = std::array<void*, 3>;
 

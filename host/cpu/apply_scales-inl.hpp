@@ -30,7 +30,8 @@ HWY_NOINLINE void apply_to_bands(const Op& shared_op, const PanelRows& shared_ro
     const auto factor_at = factors_of(band);
     for (int64_t left = std::min(rows.block_rows, rows.count - band * rows.block_rows); left > 0;
          --left) {
-      for (int64_t at = 0; at < rows.length; at += Op::step) {
+      for (int64_t next = 0; next < rows.length; next += Op::step) {
+        const int64_t at = std::min(next, rows.length - Op::step);
         prefetch_after<Cache::second>(in + at, Op::step, rows.ahead);
         op(in + at, [&](int64_t i) HWY_ATTR { return factor_at(at + i); }, out + at, rows.stream);
       }

@@ -19,10 +19,15 @@ namespace nan8::cpu_backend::HWY_NAMESPACE {
 template <class Bits>
 class LineSearch {
  public:
+  using Rank = Signed<Bits>;
+  static constexpr int64_t width = lanes<Bits>;
+  static constexpr int64_t group = 4 * width;
+
   LineSearch(const ReduceJob& job, CopyRectangle copy)
       : job_(job), copy_(copy), rule_(job.order), ordering_(rule_) {}
 
   const Ordering<Bits>& ordering() const { return ordering_; }
+  Bits code_of(int64_t rank) const { return rule_.code_of(Rank(rank)); }
 
   Candidate best(int64_t begin, int64_t end) const {
     Candidate winner;
@@ -54,14 +59,31 @@ class LineSearch {
     return count <= tuning::one_pass_vectors * width;
   }
 
-  /// Reads a whole vector even if `count` is less.
-  HWY_INLINE Candidate best_in_memory(const Bits* x, int64_t count) const {
-    if (takes_one_pass(count)) return locate(x, count);
-    const Sighting sighting = sight(x, count);
-    return {sighting.rank, pinpoint(sighting) - x};
+  /// The search in one pass. It reads a whole vector even if `count` is less.
+  HWY_INLINE Candidate locate(const Bits* x, int64_t count) const {
+    const Tag<Rank> d;
+    const Vec<Rank> floor = ordering_.floor();
+    prefetch_after(x, width);
+    const Vec<Rank> first = hn::Max(ordering_.challenge(load(x)), floor);
+    // Steps count down, so that the earliest is the greatest.
+    Leaders<Bits> leaders{hn::IfThenElse(hn::FirstN(d, std::min(count, width)), first, floor),
+                          hn::Zero(d)};
+    Vec<Rank> step = hn::Zero(d);
+    const int64_t last = std::max<int64_t>(count - width, 0);
+    for (int64_t at = width; at < count; at += width) {
+      prefetch_after(x + at, width);
+      step = hn::Sub(step, splat<Rank>(1));
+      leaders.meet(ordering_.challenge(load(x + std::min(at, last))), step);
+    }
+    const Vec<Rank> rank = max_of_lanes(leaders.rank);
+    const Vec<Rank> steps =
+        hn::IfThenElse(hn::Eq(leaders.rank, rank), leaders.step, splat<Rank>(rule_.bottom));
+    const Vec<Rank> earliest = max_of_lanes(steps);
+    const auto lane = int64_t(hn::FindKnownFirstTrue(d, hn::Eq(steps, earliest)));
+    return {hn::GetLane(rank), std::min(-int64_t{hn::GetLane(earliest)} * width, last) + lane};
   }
 
-  /// The first of two passes, which keeps no positions.
+  /// The first of two passes, which keeps no positions. `count` is a group at least.
   HWY_NOINLINE Sighting sight(const Bits* x, int64_t count) const {
     const Tag<Rank> d;
     if (!hn::AllFalse(d, hn::Eq(ordering_.challenge(load(x)), ordering_.ceiling()))) {
@@ -70,7 +92,7 @@ class LineSearch {
     Sighting best{std::numeric_limits<int64_t>::min(), x, 0};
     do {
       const int64_t length = count < 2 * block ? count : block;
-      const Vec<Rank> ranks = best_ranks(x, length);
+      const Vec<Rank> ranks = contending_ranks(x, length, best.rank < rank_of_zero_);
       if (best.length == 0 || !hn::AllFalse(d, hn::Gt(ranks, splat<Rank>(best.rank)))) {
         best = {hn::GetLane(max_of_lanes(ranks)), x, length};
       }
@@ -83,7 +105,7 @@ class LineSearch {
   /// The second pass. Only zeros and NaNs can't be found by their bits.
   HWY_INLINE const Bits* pinpoint(const Sighting& sighting) const {
     if (sighting.rank == rule_.floor) return sighting.first;
-    const Bits code = rule_.code_of(Rank(sighting.rank));
+    const Bits code = code_of(sighting.rank);
     if (sighting.rank != rule_.ceiling && code != 0) {
       return first_where(sighting,
                          [&](Vec<Bits> v) HWY_ATTR { return hn::Eq(v, splat<Bits>(code)); });
@@ -95,12 +117,15 @@ class LineSearch {
   }
 
  private:
-  using Rank = Signed<Bits>;
-  static constexpr int64_t width = lanes<Bits>;
-  static constexpr int64_t group = 4 * width;
   static constexpr int64_t block = tuning::search_block_bytes / sizeof(Bits);
   static constexpr int64_t stage_length = tuning::stage_bytes / 4 / sizeof(Bits);
   static_assert(tuning::one_pass_vectors <= INT8_MAX, "a byte lane counts the vectors");
+
+  HWY_INLINE Candidate best_in_memory(const Bits* x, int64_t count) const {
+    if (takes_one_pass(count)) return locate(x, count);
+    const Sighting sighting = sight(x, count);
+    return {sighting.rank, pinpoint(sighting) - x};
+  }
 
   /// Calls `visit` with groups that cover all but the first vector. All but the last are aligned.
   template <class Visit>
@@ -130,8 +155,8 @@ class LineSearch {
     return best;
   }
 
-  /// The greatest rank in each lane.
-  HWY_INLINE Vec<Rank> best_ranks(const Bits* x, int64_t count) const {
+  /// Ranks, among which is the best. Once a zero would lose, so would floats of the wrong sign.
+  HWY_INLINE Vec<Rank> contending_ranks(const Bits* x, int64_t count, bool zero_could_win) const {
     if (!job_.order.format.is_float()) {
       const Vec<Bits> flip = splat<Bits>(rule_.flip);
       return greatest(x, count, [&](Vec<Bits> v) HWY_ATTR { return as<Rank>(hn::Xor(v, flip)); });
@@ -144,7 +169,7 @@ class LineSearch {
       Vec<Bits> most_positive = highest;
       for_each_group(x, count, [&](auto a, auto b, auto c, auto d) HWY_ATTR {
         highest = hn::Max(highest, hn::Max(hn::Max(a, b), hn::Max(c, d)));
-        lowest = hn::Min(lowest, hn::Min(hn::Min(a, b), hn::Min(c, d)));
+        if (zero_could_win) lowest = hn::Min(lowest, hn::Min(hn::Min(a, b), hn::Min(c, d)));
         most_positive = signed_max(most_positive, signed_max(signed_max(a, b), signed_max(c, d)));
       });
       const Vec<Rank> high = ordering_.key(highest);
@@ -187,33 +212,11 @@ class LineSearch {
     return best_in_memory(stage, count);
   }
 
-  HWY_INLINE Candidate locate(const Bits* x, int64_t count) const {
-    const Tag<Rank> d;
-    const Vec<Rank> floor = ordering_.floor();
-    prefetch_after(x, width);
-    const Vec<Rank> first = hn::Max(ordering_.challenge(load(x)), floor);
-    // Steps count down, so that the earliest is the greatest.
-    Leaders<Bits> leaders{hn::IfThenElse(hn::FirstN(d, std::min(count, width)), first, floor),
-                          hn::Zero(d)};
-    Vec<Rank> step = hn::Zero(d);
-    const int64_t last = std::max<int64_t>(count - width, 0);
-    for (int64_t at = width; at < count; at += width) {
-      prefetch_after(x + at, width);
-      step = hn::Sub(step, splat<Rank>(1));
-      leaders.meet(ordering_.challenge(load(x + std::min(at, last))), step);
-    }
-    const Vec<Rank> rank = max_of_lanes(leaders.rank);
-    const Vec<Rank> steps =
-        hn::IfThenElse(hn::Eq(leaders.rank, rank), leaders.step, splat<Rank>(rule_.bottom));
-    const Vec<Rank> earliest = max_of_lanes(steps);
-    const auto lane = int64_t(hn::FindKnownFirstTrue(d, hn::Eq(steps, earliest)));
-    return {hn::GetLane(rank), std::min(-int64_t{hn::GetLane(earliest)} * width, last) + lane};
-  }
-
   const ReduceJob& job_;
   CopyRectangle copy_;
   rules::Ordering<Bits> rule_;
   Ordering<Bits> ordering_;
+  Rank rank_of_zero_ = rule_.rank(0);
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

@@ -76,7 +76,7 @@ HWY_NOINLINE void map_rows(const Op& shared_op, const Rows& rows) {
 
   // Where rows are short, what comes next is a later row.
   constexpr int64_t in_bytes = sizeof(In);
-  const bool looks_down = rows.count > 1 && length * in_bytes < 2 * tuning::prefetch_bytes;
+  const bool looks_down = rows.count > 1 && length * in_bytes < tuning::prefetch_bytes;
   int64_t ahead[Op::inputs];
   for (int k = 0; k < Op::inputs; ++k) {
     ahead[k] = looks_down ? divide_up(tuning::prefetch_rows_bytes, length * in_bytes) *
@@ -101,11 +101,17 @@ HWY_NOINLINE void map_rows(const Op& shared_op, const Rows& rows) {
       at = int64_t(-reinterpret_cast<uintptr_t>(row.out) / sizeof(Out) % Row<Op>::line);
       if (at > 0) place.write_part(shared_op, 0, at, length);
     }
-    for (; at + step <= length; at += step) {
+    const int64_t last = length - step;
+    for (; at <= last; at += step) {
       for (int k = 0; k < Op::inputs; ++k) prefetch_after(row.input(k, at), step, ahead[k]);
       row.write_step(op, at, row.out + at, stream);
     }
-    if (at < length) place.write_part(shared_op, at, length - at, length);
+    if (at == length) continue;
+    if (last >= 0 && row.may_rewrite) {
+      row.write_step(op, last, row.out + last, false);
+    } else {
+      place.write_part(shared_op, at, length - at, length);
+    }
   }
 }
 

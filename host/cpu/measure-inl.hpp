@@ -48,7 +48,7 @@ class Measure {
   static void run(const rules::ChooseScale rule, const PanelRows& rows) {
     auto* keys = static_cast<Key*>(rows.scratch);
     const int64_t blocks = rows.blocks_across * rows.blocks_down;
-    const bool by_block = rows.block_columns % lanes<Key> == 0;
+    const bool by_block = rows.blocks_across == 1 || rows.block_columns % lanes<Key> == 0;
     fold_strips<Prefetches>(rows, by_block ? rows.block_columns : lanes<Key>, keys);
     fold_runs(keys, blocks, by_block ? lanes<Key> : rows.block_columns);
     for (int64_t i = 0; i < blocks; i += lanes<Key>) {
@@ -89,9 +89,9 @@ class Measure {
             even = hn::Max(even, keys_at(x + at));
             odd = hn::Max(odd, keys_at(x + at + lanes<Key>));
           }
-          if (at < right) {
+          for (; at < right; at += lanes<Key>) {
             if constexpr (Prefetches) prefetch_after<Cache::second>(x + at, lanes<Key>, rows.ahead);
-            even = hn::Max(even, keys_at(x + at));
+            even = hn::Max(even, keys_at(x + std::min(at, right - lanes<Key>)));
           }
         }
         store<Key>(hn::Max(even, odd), next);
@@ -111,7 +111,12 @@ class Measure {
       }
     }
     for (int64_t i = 0; length > 1 && i < count; ++i) {
-      keys[i] = *std::max_element(keys + i * length, keys + (i + 1) * length);
+      const Key* run = keys + i * length;
+      Vec<Key> best = hn::IfThenElseZero(hn::FirstN(Tag<Key>(), length % lanes<Key>), load(run));
+      for (int64_t at = length % lanes<Key>; at < length; at += lanes<Key>) {
+        best = hn::Max(best, load(run + at));
+      }
+      keys[i] = hn::GetLane(max_of_lanes(best));
     }
   }
 };

@@ -18,10 +18,18 @@ namespace {
 using enum ScaledOperands::Operand;
 constexpr int64_t step = PanelRows::step;
 
-/// Rows too short to fill a vector become columns.
+/// Rows too short to fill a step are joined if each is a block, or else may become columns.
 ScaledOperands with_long_rows(ScaledOperands operands) {
-  const Axis* axis = operands.axes.axis;
-  if (axis[0].extent < step / 4 && axis[0].extent < axis[1].extent) operands.swap_tiled_axes();
+  Axis& row = operands.axes.axis[0];
+  Axis& down = operands.axes.axis[1];
+  const auto runs_on = [&](int k) { return down.stride[k] == row.extent * row.stride[k]; };
+  if (row.extent >= tuning::fewest_joined_columns && row.extent < step &&
+      operands.block == std::array<int64_t, 2>{row.extent, 1} && runs_on(in) && runs_on(out)) {
+    row.extent *= std::exchange(down.extent, 1);
+    row.stride[scales] = down.stride[scales];
+  } else if (row.extent < step / 4 && row.extent < down.extent) {
+    operands.swap_tiled_axes();
+  }
   return operands;
 }
 
@@ -106,19 +114,20 @@ class PanelWalk::Worker {
   void run(Pass pass, const Panel& panel, const Panel& next, bool stream, PanelKernel measure,
            PanelKernel apply) const {
     const auto [block_columns, block_rows] = walk_.operands_.block;
-    const int64_t length = round_up(panel.columns, step);
     const int64_t across = divide_up(panel.columns, block_columns);
+    const int64_t padded = round_up(panel.columns, step);
+    const int64_t length = across == 1 && panel.columns > step ? panel.columns : padded;
     const auto is_staged = [&](int k) {
       return length != panel.columns || walk_.panels_.column_stride(k) != 1;
     };
     // An odd number of steps, so that a column of the stage spreads over the cache's sets.
     const auto place = [&](int k) {
-      return is_staged(k) ? Rectangle{memory_ + stage_[k], length | step, 1} : in_memory(k, panel);
+      return is_staged(k) ? Rectangle{memory_ + stage_[k], padded | step, 1} : in_memory(k, panel);
     };
     const Rectangle to = place(out);
     const Rectangle from = place(in);
     const uintptr_t address_bits =
-        reinterpret_cast<uintptr_t>(to.data) | to.row_stride * walk_.bytes_[out];
+        reinterpret_cast<uintptr_t>(to.data) | (to.row_stride | length) * walk_.bytes_[out];
     const PanelRows rows{
         .out = to.data,
         .in = from.data,

@@ -7,6 +7,7 @@
 namespace nan8::cpu_backend {
 
 /// Rows that are contiguous and a whole number of steps long, padded with zeros where need be.
+/// With one block across, they needn't be: a last step may then overlap the one before it.
 struct PanelRows {
   static constexpr int64_t step = 64;  ///< the elements in the widest vector of bytes
 

@@ -21,7 +21,7 @@ void reduce_in_shares(const Reducer& reducer, const Segments& segments, int thre
   using Partial = typename Reducer::Partial;
   const Path path(segments);
   Partial carry;
-  in_parallel(threads, [&](int thread) HWY_ATTR {
+  in_parallel_with_turns(threads, [&](int thread) HWY_ATTR {
     const Share share = path.share(thread, threads, 1);
     const bool ends_a_segment = share.from.segment < share.to.segment;
     Partial head;
@@ -32,7 +32,7 @@ void reduce_in_shares(const Reducer& reducer, const Segments& segments, int thre
     }
     reducer.reduce(std::max(share.from.position, segments.start(share.to.segment)),
                    share.to.position, tail);
-    in_turn(threads, [&]() HWY_ATTR {
+    in_turn([&]() HWY_ATTR {
       if (!ends_a_segment) return carry.merge(tail);
       carry.merge(head);
       reducer.write(share.from.segment, carry);

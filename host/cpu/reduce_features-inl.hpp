@@ -176,10 +176,11 @@ class FeatureReducer {
     run_pass(stage, padded_count_, pass, partial, step);
   }
 
-  HWY_INLINE void run_pass(const Bits* x, int64_t stride, Pass pass, Partial& partial,
-                           Rank* step) const {
+  HWY_NOINLINE void run_pass(const Bits* x, int64_t stride, Pass pass, Partial& partial,
+                             Rank* step) const {
     const Ordering<Bits> ordering = ordering_;
     const int64_t count = padded_count_;
+    const int64_t ahead = rows_per_pass_ * stride * int64_t{sizeof(Bits)};
     for (int64_t i = 0; i < count; i += width) {
       Leaders<Bits> leaders{ordering.floor(), splat<Rank>(0)};
       Vec<Bits> value = load(x + i);
@@ -190,7 +191,7 @@ class FeatureReducer {
       Vec<Rank> this_step = splat<Rank>(pass.first_step);
       for (int64_t row = 0; row < pass.rows; ++row) {
         const Bits* at = x + row * stride + i;
-        __builtin_prefetch(at + rows_per_pass_ * stride);
+        prefetch_after<Cache::second>(at, 1, ahead);
         const Vec<Bits> element = load(at);
         value = select(leaders.meet(ordering.challenge(element), this_step), element, value);
         this_step = hn::Add(this_step, splat<Rank>(1));

@@ -46,9 +46,7 @@ class LineReducer {
       if (done == 0) reduce_batch(segment, count);
       segment += done == 0 ? count : done;
     }
-    for (; segment < end; ++segment) {
-      write(segment, {search_.best(job_.segments.start(segment), job_.segments.end(segment))});
-    }
+    for (; segment < end; ++segment) write(segment, {best_of(segment)});
   }
 
  private:
@@ -85,8 +83,10 @@ class LineReducer {
       for (int64_t at = 0; at < length; at += block_lanes<Bits>) {
         prefetch_after(x + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>,
                        tuning::prefetch_rows_bytes);
+        const Bits* corner = x + at;
+        asm("" : "+r"(corner));  // or GCC keeps a pointer for each lane, and spills them
         const auto columns =
-            load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return x + lane * stride + at; });
+            load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return corner + lane * stride; });
 #pragma GCC unroll 16
         for (int64_t i = 0; i < block_lanes<Bits>; ++i) {
           if (at + i < length) leaders.meet(ordering.challenge(columns[i]), step);
@@ -106,32 +106,63 @@ class LineReducer {
   void reduce_batch(int64_t first, int64_t count) const {
     Batch b;
     find_bounds(first, count, b);
-    if (reduce_short(count, b)) reduce_left_over(first, count, b);
-    if (job_.indices != nullptr) write_indices(first, count, b.index);
+    int32_t numbers[batch];
+    const std::span left_over(numbers,
+                              reduce_short(count, b) ? list_left_over(count, b, numbers) : 0);
+    if (job_.indices != nullptr) {
+      find_indices(first, left_over, b);
+      write_indices(first, count, b.index);
+    }
     if (job_.values != nullptr) {
       write_values(first, count, b.index, [&](int64_t i) { return b.offset[i] + b.index[i]; });
     }
+    if (job_.indices == nullptr) write_values_by_rank(first, left_over, b);
   }
 
-  void reduce_left_over(int64_t first, int64_t count, Batch& b) const {
-    int32_t left_over[batch];
-    int64_t total = 0;
+  static size_t list_left_over(int64_t count, const Batch& b, int32_t* numbers) {
+    size_t total = 0;
     for (int32_t i = 0; i < count; ++i) {
-      left_over[total] = i;
+      numbers[total] = i;
       total += int64_t{b.index[i] < 0} & int64_t{b.length[i] > 0};
     }
+    return total;
+  }
+
+  /// Without indices, no position need be found.
+  void write_values_by_rank(int64_t first, std::span<const int32_t> left_over,
+                            const Batch& b) const {
+    Bits* out = static_cast<Bits*>(job_.values) + job_.slots.offsets(first)[ReduceJob::in_values];
+    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_values];
+    const rules::Quiet<Bits> guard = job_.value_guard<Bits>();
+    for (const int32_t i : left_over) {
+      const Bits* x = x_ + b.offset[i];
+      const int64_t rank = b.length[i] >= search_.group ? search_.sight(x, b.length[i]).rank
+                           : is_near_the_end(b, i)      ? best_of(first + i).rank
+                                                        : search_.locate(x, b.length[i]).rank;
+      out[i * stride] = guard(search_.code_of(rank));
+    }
+  }
+
+  bool is_near_the_end(const Batch& b, int64_t i) const {
+    return b.offset[i] + reach > job_.x_limit;
+  }
+
+  Candidate best_of(int64_t segment) const {
+    return search_.best(job_.segments.start(segment), job_.segments.end(segment));
+  }
+
+  void find_indices(int64_t first, std::span<const int32_t> left_over, Batch& b) const {
     // A segment's second pass comes after the next one's first, by when its rank has arrived.
     int32_t waiting = -1;
     typename LineSearch<Bits>::Sighting sighting{};
     const auto finish_waiting = [&]() HWY_ATTR {
       if (waiting >= 0) b.index[waiting] = search_.pinpoint(sighting) - (x_ + b.offset[waiting]);
     };
-    for (const int32_t i : std::span(left_over, total)) {
-      if (b.offset[i] + reach > job_.x_limit) {
-        const int64_t start = job_.segments.start(first + i);
-        b.index[i] = search_.best(start, start + b.length[i]).position - start;
+    for (const int32_t i : left_over) {
+      if (is_near_the_end(b, i)) {
+        b.index[i] = best_of(first + i).position - job_.segments.start(first + i);
       } else if (search_.takes_one_pass(b.length[i])) {
-        b.index[i] = search_.best_in_memory(x_ + b.offset[i], b.length[i]).position;
+        b.index[i] = search_.locate(x_ + b.offset[i], b.length[i]).position;
       } else {
         const auto next = search_.sight(x_ + b.offset[i], b.length[i]);
         finish_waiting();

@@ -49,15 +49,20 @@ class Scanner {
     }
     if (hn::AllFalse(d, any)) return;
 
-    for (int64_t i = 0; i < group; i += lanes<Bits>) {
-      const auto nonfinite = finite_.excludes(load(x + i));
-      const uint64_t nans = lanes<Bits> - hn::CountTrue(d, nans_.excludes(load(x + i)));
-      if (found.nans + found.infs == 0 && !hn::AllFalse(d, nonfinite)) {
-        found.first = position + i + hn::FindKnownFirstTrue(d, nonfinite);
-      }
-      found.nans += nans;
-      found.infs += hn::CountTrue(d, nonfinite) - nans;
+    if (found.nans + found.infs == 0) {
+      int64_t i = 0;
+      while (i < group - lanes<Bits> && hn::AllFalse(d, finite_.excludes(load(x + i))))
+        i += lanes<Bits>;
+      found.first = position + i + hn::FindFirstTrue(d, finite_.excludes(load(x + i)));
     }
+    uint64_t nans = group;
+    uint64_t nonfinite = 0;
+    for (int64_t i = 0; i < group; i += lanes<Bits>) {
+      nans -= hn::CountTrue(d, nans_.excludes(load(x + i)));
+      nonfinite += hn::CountTrue(d, finite_.excludes(load(x + i)));
+    }
+    found.nans += nans;
+    found.infs += nonfinite - nans;
   }
 
   Classify<Bits> finite_;

@@ -26,12 +26,16 @@ int thread_count(const nan8_context& context, int64_t bytes) {
 
 void in_parallel(int parts, Callback<int> work) {
   if (parts == 1) return work(0);
+#pragma omp parallel for num_threads(parts) schedule(static, 1)
+  for (int part = 0; part < parts; ++part) work(part);
+}
+
+void in_parallel_with_turns(int parts, Callback<int> work) {
 #pragma omp parallel for ordered num_threads(parts) schedule(static, 1)
   for (int part = 0; part < parts; ++part) work(part);
 }
 
-void in_turn(int parts, Callback<> step) {
-  if (parts == 1) return step();
+void in_turn(Callback<> step) {
 #pragma omp ordered
   step();
 }

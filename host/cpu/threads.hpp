@@ -30,8 +30,11 @@ int thread_count(const nan8_context& context, int64_t bytes);
 /// Calls `work` with each number below `parts`, in parallel.
 void in_parallel(int parts, Callback<int> work);
 
-/// Within `work`, at most once: runs `step` after the steps of all lower parts.
-void in_turn(int parts, Callback<> step);
+/// The same, for `work` that calls `in_turn`. It takes longer to start.
+void in_parallel_with_turns(int parts, Callback<int> work);
+
+/// At most once in each part: runs `step` after the steps of all lower parts.
+void in_turn(Callback<> step);
 
 /// Where part number `part` of `count` things begins.
 constexpr int64_t even_cut(int64_t count, int part, int parts) {

@@ -15,7 +15,7 @@ inline constexpr int64_t bytes_per_thread = 512 << 10;
 inline constexpr int64_t streaming_bytes = 24 << 20;
 
 /// How far ahead of its loads a loop prefetches. Hardware prefetchers stop at page boundaries.
-inline constexpr int64_t prefetch_bytes = 2048;
+inline constexpr int64_t prefetch_bytes = 3072;
 
 /// The same across short rows, where hardware prefetchers don't help at all.
 inline constexpr int64_t prefetch_rows_bytes = 6144;
@@ -33,6 +33,9 @@ constexpr bool is_short_row(int64_t length) {
   return length < 64 || (length < 200 && length % 32 != 0);
 }
 
+/// A broadcast row is repeated in that buffer only once, which pays up to this length.
+inline constexpr int64_t short_broadcast_row_bytes = 1024;
+
 /// Quantization reads a panel twice, so it should stay in the first-level cache. A block of up to
 /// the larger size is still taken whole, from the second.
 inline constexpr int64_t panel_elements = 16 << 10;
@@ -40,6 +43,9 @@ inline constexpr int64_t most_panel_elements = 128 << 10;
 
 /// A panel's rows are at least this long, for memory to keep up.
 inline constexpr int64_t panel_columns = 256;
+
+/// Rows that are each a block are joined end to end. Shorter ones are better transposed.
+inline constexpr int64_t fewest_joined_columns = 6;
 
 /// With this many rows, a panel fills the vectors of a transposition, and pays for reading a scale
 /// for each of its columns.
@@ -58,7 +64,7 @@ inline constexpr int64_t short_percent = 70;
 inline constexpr int64_t segment_batch = 256;
 
 /// Up to this many vectors, one pass that tracks positions beats two that don't.
-inline constexpr int64_t one_pass_vectors = 12;
+inline constexpr int64_t one_pass_vectors = 20;
 
 /// A longer segment is searched by maxima of such blocks, and only the best block for an index.
 inline constexpr int64_t search_block_bytes = 4096;

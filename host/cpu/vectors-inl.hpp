@@ -33,6 +33,9 @@ using Half = hwy::UnsignedFromSize<sizeof(T) / 2>;
 template <class T>
 inline constexpr int64_t lanes = hn::MaxLanes(Tag<T>());
 
+/// The 128-bit blocks in a vector. Shuffles within them cost the least.
+inline constexpr int vector_blocks = lanes<uint8_t> / 16;
+
 template <class T, class Value>
 HWY_INLINE Vec<T> splat(Value value) {
   return hn::Set(Tag<T>(), T(value));
@@ -51,7 +54,7 @@ HWY_INLINE void store(Vec<T> v, T* to) {
 /// To stream, `to` must be aligned.
 template <class T>
 HWY_INLINE void store_or_stream(Vec<T> v, T* to, bool stream) {
-  if (stream) {
+  if (HWY_UNLIKELY(stream)) {  // a loop that streams has time for the jump
     hn::Stream(v, Tag<T>(), to);
   } else {
     store<T>(v, to);
@@ -105,6 +108,18 @@ template <class V>
 HWY_INLINE auto lower_halves(V first, V second) {
   using T = Half<hn::TFromV<V>>;
   return hn::ConcatEven(Tag<T>(), as<T>(second), as<T>(first));
+}
+
+/// Word `i` of the result is word `Source(i)` of `v`. A word has 32 bits.
+template <int Source(int)>
+HWY_INLINE Vec<uint8_t> permute_words(Vec<uint8_t> v) {
+  alignas(64) static constexpr auto order = [] {
+    std::array<int32_t, lanes<uint32_t>> order{};
+    for (int i = 0; i < lanes<uint32_t>; ++i) order[i] = Source(i);
+    return order;
+  }();
+  return as<uint8_t>(
+      hn::TableLookupLanes(as<uint32_t>(v), hn::SetTableIndices(Tag<uint32_t>(), order.data())));
 }
 
 /// The greatest of the signed lanes, in every lane.

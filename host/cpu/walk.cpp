@@ -22,7 +22,7 @@ class Walker {
       : operands_(operands),
         bytes_(bytes),
         copy_(rectangle_copier(context)),
-        joins_rows_(bytes[0] != 0 && tuning::is_short_row(operands.axes.axis[0].extent)),
+        joins_rows_(bytes[0] != 0 && is_worth_joining_rows()),
         tiling_(choose_tiles()),
         stream_(stream) {
     const Tile largest = tiling_[0];
@@ -79,6 +79,16 @@ class Walker {
   }
 
   static int64_t whole_lines(int64_t bytes) { return round_up(bytes, tuning::cache_line); }
+
+  bool is_worth_joining_rows() const {
+    const Axis* axis = operands_.axes.axis;
+    bool stages_only_broadcasts = axis[0].extent * bytes_[0] <= tuning::short_broadcast_row_bytes;
+    for (int k = 0; k < max_operands; ++k) {
+      stages_only_broadcasts &= bytes_[k] == 0 || axis[1].stride[k] == 0 ||
+                                (axis[0].stride[k] == 1 && axis[1].stride[k] == axis[0].extent);
+    }
+    return stages_only_broadcasts || tuning::is_short_row(axis[0].extent);
+  }
 
   bool is_staged(int k) const {
     const Axis* axis = operands_.axes.axis;

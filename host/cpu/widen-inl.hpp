@@ -36,7 +36,7 @@ class Widen {
   }
 
   HWY_INLINE std::array<Vec<Out>, sizeof(Out)> operator()(Vec<uint8_t> codes) const {
-    const Vec<uint8_t> code = deal_to_blocks(codes);
+    const Vec<uint8_t> code = permute_words<before_zips>(codes);
     const Vec<uint8_t> sign = splat<uint8_t>(0x80);
     const Vec<uint8_t> turned = hn::AndNot(sign, hn::Add(code, splat<uint8_t>(turn)));
     Vec<uint8_t> entry = hn::Min(turned, splat<uint8_t>(normal_entry));
@@ -84,19 +84,10 @@ class Widen {
     return std::array{hn::ZipLower(wide, low, high), hn::ZipUpper(wide, low, high)};
   }
 
-  /// Reorders the codes so that they are in order again after the zips.
-  static HWY_INLINE Vec<uint8_t> deal_to_blocks(Vec<uint8_t> codes) {
-    alignas(64) static constexpr auto order = [] {
-      constexpr int blocks = lanes<uint32_t> / 4;
-      constexpr int run = sizeof(Out) == 2 ? 2 : 1;
-      std::array<int32_t, lanes<uint32_t>> order{};
-      for (int i = 0; i < lanes<uint32_t>; ++i) {
-        order[i] = (i % 4 / run * blocks + i / 4) * run + i % run;
-      }
-      return order;
-    }();
-    return as<uint8_t>(hn::TableLookupLanes(as<uint32_t>(codes),
-                                            hn::SetTableIndices(Tag<uint32_t>(), order.data())));
+  /// Deals the codes to the blocks, so that they are in order again after the zips.
+  static constexpr int before_zips(int word) {
+    constexpr int run = sizeof(Out) == 2 ? 2 : 1;
+    return (word % 4 / run * vector_blocks + word / 4) * run + word % run;
   }
 
   static HWY_INLINE std::array<Vec<Out>, sizeof(Out)> with_zeros_below(Vec<uint16_t> first,

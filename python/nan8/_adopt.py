@@ -11,6 +11,10 @@ from nan8._numpy import NUMPY
 from nan8._types import LITERALS, Array
 
 
+def _is_pair_of_arrays(out: Any) -> bool:
+    return type(out) is tuple and len(out) == 2 and type(out[0]) is type(out[1]) is ndarray
+
+
 def adopt(x: Any, other: Any, out: Any, literal: str | None = None) -> tuple[Library, Array, Array]:
     """The library, and the two operands as its arrays. `other` may be None.
 
@@ -19,7 +23,7 @@ def adopt(x: Any, other: Any, out: Any, literal: str | None = None) -> tuple[Lib
     if (
         type(x) is ndarray
         and (other is None or type(other) is ndarray)
-        and (out is None or type(out) is ndarray)
+        and (out is None or type(out) is ndarray or _is_pair_of_arrays(out))
     ):
         return NUMPY, x, other
 
