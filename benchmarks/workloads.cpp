@@ -36,6 +36,12 @@ Buffer random_values(DType type, int64_t count) {
   return buffer;
 }
 
+Buffer good_scales(int64_t count) {
+  const Buffer scales(count * sizeof(float));
+  std::fill_n(reinterpret_cast<float*>(scales.data()), count, 0.3F);
+  return scales;
+}
+
 struct Layout {
   Dims shape;
   Dims strides = {};
@@ -86,14 +92,25 @@ Problem quantizing(DType from, Dims shape, Block block, DType scale_type) {
 Problem dequantizing(DType to, Dims shape, Block block) {
   const int64_t count = shape.product();
   const Dims scales = scale_shape(shape, block);
-  const Buffer steps(scales.product() * sizeof(float));
-  std::fill_n(reinterpret_cast<float*>(steps.data()), scales.product(), 0.3F);
   return {{count, 1, 1, bytes_of(to)},
-          {random_values(float8_e4m3fn, count), steps, Buffer(count * bytes_of(to))},
+          {random_values(float8_e4m3fn, count), good_scales(scales.product()),
+           Buffer(count * bytes_of(to))},
           2,
           [=](const Context& on, const Addresses& at) {
             dequantize(on, {at[0], float8_e4m3fn, shape}, {at[1], float32, scales}, block,
                        {at[2], to, shape});
+          }};
+}
+
+Problem changing_family(int64_t count) {
+  const int64_t scale_count = (count + 127) / 128;
+  return {{count, 1, 1, 1},
+          {random_values(float8_e4m3fn, count), good_scales(scale_count),
+           Buffer(scale_count * sizeof(float)), Buffer(count)},
+          2,
+          [=](const Context& on, const Addresses& at) {
+            to_fnuz(on, {at[0], float8_e4m3fn, {count}}, {at[1], float32, {scale_count}},
+                    {at[3], float8_e4m3fnuz, {count}}, {at[2], float32, {scale_count}});
           }};
 }
 
@@ -153,7 +170,9 @@ void add_elementwise(std::vector<Workload>& all, int64_t count) {
     all.push_back({"cast/" + name_of(types.first) + "/" + name_of(types.second) + size,
                    [=] { return casting(types.first, types.second, flat); }});
   }
-  for (const DType type : {float32, bfloat16, float8_e4m3fn}) {
+  all.push_back({"to_fnuz" + size, [=] { return changing_family(count); }});
+  // A GPU has kernels without the NaN guard for integers.
+  for (const DType type : {float64, float32, bfloat16, float8_e4m3fn, int32}) {
     const NanPolicy nan = type == bfloat16 ? NanPolicy::ignore : NanPolicy::propagate;
     const std::string suffix = name_of(type) + size;
     all.push_back({"maximum/" + suffix, [=] { return pairs(type, nan, flat.shape, flat); }});
@@ -161,6 +180,7 @@ void add_elementwise(std::vector<Workload>& all, int64_t count) {
                      return unary(type, type, flat,
                                   [](auto& on, auto& x, auto& out) { clamp(on, x, -1, 6, out); });
                    }});
+    if (type == int32) continue;
     all.push_back({"isnan/" + suffix, [=] { return unary(type, boolean, flat, isnan); }});
     all.push_back({"scan/" + suffix, [=] { return scanning(type, count); }});
   }

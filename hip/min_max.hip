@@ -7,7 +7,8 @@ namespace {
 template <class Bits, int Inputs, class Rule>
 void map_guarded(const nan8_context& context, const MapOperands& operands, const Rule& rule,
                  const rules::Format& format, NanPolicy nan) {
-  if (!needs_nan_guard(format, nan)) {
+  // The guard is for a result that can be a NaN other than the one that nan8 writes.
+  if (!format.has_negative_zero() || nan == NanPolicy::assume_none) {
     return map<Bits, Bits, Inputs>(context, operands, EachElement<Bits, Rule>{rule});
   }
   using Guarded = rules::Guarded<Rule, rules::Quiet<Bits>>;

@@ -52,11 +52,6 @@ struct ScanJob {
   int64_t out_stride;
 };
 
-/// Whether a result can be a NaN other than the one that nan8 writes.
-constexpr bool needs_nan_guard(const rules::Format& format, NanPolicy nan) {
-  return format.has_negative_zero() && nan != NanPolicy::assume_none;
-}
-
 /// Calls `f` with a value of the unsigned type that has this many bytes.
 template <class F>
 void with_width(int bytes, F&& f) {

@@ -52,6 +52,24 @@ TEST_P(Axis, ShortRowsOfEveryLength) {
   }
 }
 
+TEST_P(Axis, TwoEdgeValuesAnywhereInRowsOfOneSign) {
+  Random random(40);
+  for (int round = 0; round < rounds(1500); ++round) {
+    const DType type = random.among(number_types());
+    const int64_t length = random.length((is_slow() ? 2048 : 16384) / oracle::bytes(type));
+    const Layout layout{{5, length}, {}, random.between(0, 17)};
+    const Codes edges = edge_codes(type);
+    Codes codes;
+    for (int row = 0; row < layout.shape[0]; ++row) {
+      const uint64_t sign = uint64_t(random.between(0, 1)) << (8 * oracle::bytes(type) - 1);
+      for (int64_t i = 0; i < length; ++i) codes.push_back(sign + random.between(2, 100));
+      for (int planted = 0; planted < 2; ++planted)
+        codes[row * length + random.between(0, length - 1)] = random.among(edges);
+    }
+    ASSERT_TRUE(reduces({backend(), type, layout, codes}, -1, any_reduction(random))) << layout;
+  }
+}
+
 TEST_P(Axis, LogitsWithAPaddedRowStride) {
   Random random(14);
   for (const DType type : {DType::float32, DType::bfloat16}) {

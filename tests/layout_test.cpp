@@ -80,6 +80,17 @@ TEST_P(Layouts, SlicedBroadcastAndTransposedMatrices) {
   }
 }
 
+TEST_P(Layouts, ABroadcastOperandThatChangesBetweenTiles) {
+  Random random(41);
+  for (const int64_t columns : {3, 64, 97, 257}) {
+    const Shape shape{3, (is_slow() ? 1000 : 80000) / columns, columns};
+    for (const Shape& other : {Shape{3, 1, columns}, Shape{shape[1], 1}, Shape{3, 1, 1}}) {
+      ASSERT_TRUE(agrees(2, random.among(one_type_per_width), {shape}, {other}, {shape}, random))
+          << Layout{other};
+    }
+  }
+}
+
 TEST_P(Layouts, LargeEnoughToBypassTheCache) {
   Random random(9);
   const Shape shape{3, is_slow() ? 10007 : 1000003};

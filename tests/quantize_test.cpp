@@ -96,6 +96,15 @@ TEST_P(Quantize, RowsAndColumnsOfAnyLength) {
   }
 }
 
+TEST_P(Quantize, ShortTokensOfEveryLength) {
+  Random random(42);
+  for (int64_t length = 1; length <= 130 && !HasFailure(); length += is_slow() ? 16 : 1) {
+    const Shape shape{random.length(is_slow() ? 8 : 50000 / length), length};
+    const Layout in{shape, {length + (random.one_in(4) ? 1 : 0), 1}};
+    check_all(in, per_token, {shape}, random.one_in(2), random);
+  }
+}
+
 TEST_P(Quantize, BlocksThatSpanPanelsAndThreads) {
   if (is_slow()) GTEST_SKIP() << "too large for a simulated GPU, whose panels the other tests span";
   Random random(32);
@@ -172,6 +181,15 @@ TEST_P(Quantize, EveryCodeComesBackAtAnyScale) {
     const Array q(backend(), format, {{16, 256}}, codes);
     for (const DType type : wide_float_types)
       EXPECT_TRUE(dequantizes(q, scale, per_token, type, {q.shape()}));
+
+    // Alone, a small scale takes a path that needn't saturate.
+    const Array row = array(format, every_code(format));
+    for (const uint64_t step : steps) {
+      for (const DType type : wide_float_types) {
+        if (is_emulated() && !random.one_in(16)) continue;
+        EXPECT_TRUE(dequantizes(row, array(float32, {step}), per_tensor, type, {row.shape()}));
+      }
+    }
   }
 }
 

@@ -23,6 +23,7 @@ class Window {
     skew_ = from.position < limit.position && is_contiguous() ? skew_of<n>(r.at(from.position)) : 0;
     base_ = from.position - skew_;
     stop_ = int(min_of<int64_t>(limit.position - base_, size));
+    past_the_window_ = min_of(limit.position, stop() + 1);
 
     Pack<Bits, n> packs[per_lane / n];
     load(packs);
@@ -81,8 +82,8 @@ class Window {
 
   /// Anything past the window counts as one past it.
   __device__ int local_end(int64_t segment) const {
-    const int64_t end = min_of(r_.job.segments.end(segment), limit_.position) - base_;
-    return int(min_of<int64_t>(max_of<int64_t>(end, skew_), stop_ + 1));
+    const int64_t end = max_of(r_.job.segments.offset(segment + 1), from_.position);
+    return int(min_of(end, past_the_window_) - base_);
   }
 
   /// Elements outside the window are never asked about, so they may be anything on the line.
@@ -160,6 +161,7 @@ class Window {
   int skew_;      // the loads begin this far before `from_`, where they are aligned
   int64_t base_;  // the position that local places count from
   int stop_;
+  int64_t past_the_window_;
   int64_t ended_ = 0;
 };
 

@@ -82,7 +82,8 @@ class Walker {
 
   bool is_worth_joining_rows() const {
     const Axis* axis = operands_.axes.axis;
-    bool stages_only_broadcasts = axis[0].extent * bytes_[0] <= tuning::short_broadcast_row_bytes;
+    bool stages_only_broadcasts =
+        axis[1].extent > 1 && axis[0].extent * bytes_[0] <= tuning::short_broadcast_row_bytes;
     for (int k = 0; k < max_operands; ++k) {
       stages_only_broadcasts &= bytes_[k] == 0 || axis[1].stride[k] == 0 ||
                                 (axis[0].stride[k] == 1 && axis[1].stride[k] == axis[0].extent);

@@ -119,10 +119,6 @@ class ArbitraryCalls::Arguments {
 
 namespace {
 
-const nan8_scalar* or_null(const std::optional<Scalar>& number) {
-  return number ? &*number : nullptr;
-}
-
 std::optional<double> as_double(const std::optional<Scalar>& number) {
   return number ? std::optional(double(value_of(*number))) : std::nullopt;
 }
@@ -173,7 +169,7 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_elementwise(Arguments& a) const {
   } else {
     const auto lo = a.optional_number();
     const auto hi = a.optional_number();
-    a.call(nan8_clamp, 0, x, or_null(lo), or_null(hi), out, &options);
+    a.call(nan8_clamp, 0, x, detail::to_c(lo), detail::to_c(hi), out, &options);
     verdict = [=, this, &x, &out] { return clamps(x.array, lo, hi, rule.nan, out.layout); };
   }
   return rule.nan == NanPolicy::assume_none ? unspecified : verdict;
@@ -217,7 +213,8 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_on_segments(Arguments& a) const {
 
   Reduction how = any_reduction(random);
   const std::optional<Scalar> empty = how.empty;
-  const nan8_segment_options options{0, a.choice(1), or_null(empty), nullptr, how.absolute ? 1 : 0};
+  const nan8_segment_options options{0, a.choice(1), detail::to_c(empty), nullptr,
+                                     how.absolute ? 1 : 0};
   how.rule.nan = NanPolicy(options.nan);
   const bool is_max = how.rule.side == Side::max;
   const size_t workspace = a.workspace(x, shape[0]);
@@ -282,9 +279,9 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
                                       a.choice(2),
                                       a.choice(3),
                                       a.choice(1),
-                                      or_null(limits[0]),
-                                      or_null(limits[1]),
-                                      or_null(limits[2])};
+                                      detail::to_c(limits[0]),
+                                      detail::to_c(limits[1]),
+                                      detail::to_c(limits[2])};
   const Recipe recipe{out.type(),
                       scale.type(),
                       ScaleRule(options.scale_rule),
