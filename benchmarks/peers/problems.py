@@ -154,8 +154,8 @@ class Problems:
         def formula(x: Tensor) -> Tensor:
             x = _computable(x).flatten()
             nans, infs = x.isnan(), x.isinf()
-            found, first = (nans | infs).max(0)
-            return torch.stack([nans.sum(), infs.sum(), torch.where(found, first, -1)])
+            first = torch.where(nans | infs, torch.arange(len(x), device=x.device), len(x)).amin()
+            return torch.stack([nans.sum(), infs.sum(), torch.where(first < len(x), first, -1)])
 
         return Problem("scan_nonfinite", [x], out, self._bind("scan_nonfinite", x, out), formula)
 

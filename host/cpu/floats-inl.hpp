@@ -25,10 +25,12 @@ HWY_INLINE Vec<float> float64_to_float(Vec<uint64_t> first, Vec<uint64_t> second
   const hn::Rebind<float, Tag<double>> half;
   const Vec<float> rounded = hn::Combine(Tag<float>(), hn::DemoteTo(half, as<double>(second)),
                                          hn::DemoteTo(half, as<double>(first)));
-  const Vec<int32_t> odd = as<int32_t>(float64_to_odd(first, second));
+  const Vec<int32_t> top = as<int32_t>(halve_to_odd(first, second));
   const Vec<int32_t> finite = hn::OrAnd(
-      hn::Min(magnitude_of(rounded), splat<int32_t>(f32::largest)), odd, splat<int32_t>(f32::sign));
-  return as<float>(select(hn::Lt(magnitude_of(odd), splat<int32_t>(f32::infinity)), finite, odd));
+      hn::Min(magnitude_of(rounded), splat<int32_t>(f32::largest)), top, splat<int32_t>(f32::sign));
+  constexpr uint32_t infinity = rules::format_of(DType::float64).highest() >> 32;
+  const Vec<int32_t> special = hn::Xor(top, splat<int32_t>(infinity ^ f32::infinity));
+  return as<float>(select(hn::Lt(magnitude_of(top), splat<int32_t>(infinity)), finite, special));
 }
 
 template <class T>
