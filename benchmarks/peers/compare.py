@@ -62,7 +62,7 @@ def main() -> None:
             except Exception as error:
                 raise RuntimeError(f"{workload} failed") from error
             rates = {name: sample.size / time / 1e9 for name, time in seconds.items()}
-            results[suite].append(Row(str(workload), rates))
+            results[suite].append(Row(str(workload), sample.size, rates))
         print(f"## {suite}\n\n{format_table(results[suite])}\n", flush=True)
     print(f"## Geometric means of the ratios\n\n{format_summary(results)}")
     if arguments.chart:

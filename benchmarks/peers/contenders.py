@@ -29,7 +29,7 @@ def _is_dense(p: Problem) -> bool:
 
 
 def pytorch(p: Problem) -> Contenders:
-    out = torch.empty_like(p.out)
+    out = torch.zeros_like(p.out)
     eager: Callable[[], Any] = partial(p.formula, *p.inputs)
     if p.function == "cast" and out.dtype != FNUZ:  # which has to be clamped
         eager = partial(out.copy_, *p.inputs)
@@ -43,20 +43,20 @@ def pytorch(p: Problem) -> Contenders:
     if p.function != "segment_argmax":
         torch.compiler.reset()
         compiled = torch.compile(lambda out, *xs: out.copy_(p.formula(*xs)), dynamic=False)
-        yield "torch.compile", partial(compiled, out, *p.inputs)
+        yield "torch.compile", partial(compiled, torch.zeros_like(out), *p.inputs)
 
 
 def numpy(p: Problem) -> Contenders:
     import numpy as np
 
-    xs, out = [to_numpy(x) for x in p.inputs], to_numpy(torch.empty_like(p.out))
+    xs, out = [to_numpy(x) for x in p.inputs], to_numpy(torch.zeros_like(p.out))
     axis = p.options.get("axis")
     calls: dict[str, Callable[[], Any]] = {
         "cast": lambda: out.__setitem__(..., xs[0]) or out,
         "maximum": partial(np.fmax if p.ignores_nan else np.maximum, *xs, out=out),
         "clamp": partial(xs[0].clip, *np.array([-1, 6]).astype(out.dtype), out=out),
         "isnan": partial(np.isnan, *xs, out=out),
-        "argmax": partial(np.nanargmax if p.ignores_nan else np.ndarray.argmax, xs[0], axis),
+        "argmax": partial(np.nanargmax if p.ignores_nan else np.ndarray.argmax, xs[0], axis, out),
         "amax": partial(np.maximum.reduce, xs[0], axis, out=out),
     }
     if p.function in calls and p.out.dtype != FNUZ:
@@ -108,7 +108,7 @@ def onnxruntime(p: Problem) -> Contenders:
     if operator is None or p.ignores_nan or not is_supported or not _is_dense(p):
         return
     arrays = {f"x{i}": to_numpy(x) for i, x in enumerate(p.inputs)}
-    out = to_numpy(torch.empty_like(p.out))
+    out = to_numpy(torch.zeros_like(p.out))
 
     def declare(name: str, x: Any) -> Any:
         return helper.make_tensor_value_info(
@@ -154,7 +154,7 @@ def numkong(p: Problem) -> Contenders:
         reduce = library.argmax if p.function == "argmax" else library.max
         yield "NumKong", partial(reduce, x, p.options["axis"])
     elif p.function == "cast" and p.out.dtype != FNUZ:
-        out = library.from_dlpack(torch.empty_like(p.out))
+        out = library.from_dlpack(torch.zeros_like(p.out))
         if (p.inputs[0].dtype, p.out.dtype) != (torch.float64, FP8):  # which it rounds twice
             yield "NumKong", partial(library.astype, x, out.dtype, out=out)
 
@@ -163,7 +163,8 @@ def torch_scatter(p: Problem) -> Contenders:
     import torch_scatter as library
 
     if p.function == "segment_argmax" and not is_fp8(p.inputs[0].dtype):
-        yield "torch_scatter", partial(library.segment_max_csr, *p.inputs)
+        values = torch.zeros_like(p.out, dtype=p.inputs[0].dtype)
+        yield "torch_scatter", partial(library.segment_max_csr, *p.inputs, values)
 
 
 def through_python(p: Problem) -> Contenders:
@@ -172,8 +173,11 @@ def through_python(p: Problem) -> Contenders:
 
     for name, convert in (("NumPy", to_numpy), ("PyTorch", torch.detach)):
         call = partial(getattr(nan8, p.function), *map(convert, p.inputs), **p.options)
+        out = call()
+        for result in out if isinstance(out, tuple) else (out,):
+            result[...] = 0
         has_out = p.function != "scan_nonfinite"
-        yield f"nan8 on {name}", partial(call, out=call()) if has_out else call
+        yield f"nan8 on {name}", partial(call, out=out) if has_out else call
         yield f"nan8 on {name}, no out", call
 
 

@@ -64,7 +64,7 @@ def c_scalar(value: int) -> object:
     return (ctypes.c_int64 * 2)(DTYPES[torch.int64], value)
 
 
-def _to_c(argument: object) -> object:
+def _to_c(argument: object) -> Any:
     if not isinstance(argument, torch.Tensor):
         return argument
     dims = ctypes.c_int64 * argument.dim()
@@ -124,8 +124,12 @@ class Library:
         ]
         written = out.itemsize if out.shape == x.shape else 0
         traffic = _Traffic(x.numel(), x.itemsize, len(starts), written)
-        arguments = traffic, (ctypes.c_void_p * 3)(*starts), out.data_ptr(), torch.get_num_threads()
+        arguments = traffic, (ctypes.c_void_p * 3)(*starts), out.data_ptr()
         run = self._harness.run_numbered_limit_loop
         numbers = range(self._harness.limit_loop_count())
-        loops = (NativeCall(self._harness.repeat, run, number, *arguments) for number in numbers)
+        loops = (
+            NativeCall(self._harness.repeat, run, number, *arguments, threads)
+            for number in numbers
+            for threads in {1, torch.get_num_threads()}
+        )
         return [loop for loop in loops if loop()]

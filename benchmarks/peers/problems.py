@@ -13,6 +13,8 @@ FP8 = torch.float8_e4m3fn
 FNUZ = torch.float8_e4m3fnuz
 E8M0 = torch.float8_e8m0fnu
 
+NAN_SPACING = 10007
+
 Block = tuple[int, int]
 
 
@@ -33,7 +35,7 @@ class Problem:
 
 
 def is_fp8(dtype: torch.dtype) -> bool:
-    return dtype.is_floating_point and dtype.itemsize == 1
+    return bool(dtype.is_floating_point and dtype.itemsize == 1)
 
 
 def _computable(x: Tensor) -> Tensor:
@@ -85,11 +87,12 @@ class Problems:
         x, out = sample.make(self._device), self._empty(FP8, *sample.shape)
         scales = self._scales(scale_type, sample.shape, block)
         their_scales = torch.empty_like(scales)
+        largest = torch.tensor(448.0, device=x.device)  # a GPU would multiply by 1 / a number
 
         def formula(x: Tensor) -> Tensor:
             tiles = _tiles(x, scales)
             finite = tiles.nan_to_num(0) if "NaN" in sample.data else tiles
-            scale = (finite.abs().amax((1, 3), keepdim=True) / 448).clamp(min=2.0**-126)
+            scale = (finite.abs().amax((1, 3), keepdim=True) / largest).clamp(min=2.0**-126)
             if scale_type == E8M0:
                 scale = ((scale.view(torch.int32) + 0x7FFFFF) & ~0x7FFFFF).view(torch.float32)
             their_scales.copy_(scale.view(scales.shape))
@@ -125,6 +128,8 @@ class Problems:
         """The layout is the second operand's."""
         a, b = replace(sample, layout="dense").make(self._device), sample.make(self._device)
         out = torch.empty_like(a)
+        if ignore:
+            a[..., ::NAN_SPACING] = torch.nan
         policy, options = _nan_option(ignore)
 
         def formula(a: Tensor, b: Tensor) -> Tensor:
@@ -145,11 +150,12 @@ class Problems:
 
     def isnan(self, sample: Sample) -> Problem:
         x, out = sample.make(self._device), self._empty(torch.bool, *sample.shape)
-        x[..., ::1001] = torch.nan
+        x[..., ::NAN_SPACING] = torch.nan
         return Problem("isnan", [x], out, self._bind("isnan", x, out), torch.isnan)
 
     def scan_nonfinite(self, sample: Sample) -> Problem:
         x, out = sample.make(self._device), self._empty(torch.int64, 3)
+        x.view(-1)[1::NAN_SPACING] = torch.nan
 
         def formula(x: Tensor) -> Tensor:
             x = _computable(x).flatten()
@@ -161,6 +167,8 @@ class Problems:
 
     def argmax(self, sample: Sample, axis: int = 1, ignore: bool = False) -> Problem:
         x, out = sample.make(self._device), self._empty(torch.int64, sample.shape[1 - axis])
+        if ignore:
+            x[..., ::NAN_SPACING] = torch.nan
         policy, options = _nan_option(ignore)
 
         def formula(x: Tensor) -> Tensor:
@@ -195,5 +203,5 @@ class Problems:
             first = torch.full_like(out, n).scatter_reduce(0, slots, positions, "amin")
             return torch.where(first == n, -1, first - offsets[:-1].view(column))
 
-        in_c = self._bind("segment_argmax", x, offsets, None, out, None)
+        in_c = self._bind("segment_argmax", x, offsets, self._empty(x.dtype, *out.shape), out, None)
         return Problem("segment_argmax", [x, offsets], out, in_c, formula)

@@ -44,11 +44,11 @@ def _agrees(problem: Problem, contender: str, result: Any) -> bool:
     return bool(same.all() or (same | (ours.isnan() & theirs.isnan())).all())
 
 
-def _check(problem: Problem, calls: dict[str, Call], has_edge_cases: bool) -> None:
-    """Peers treat NaN and overflow in ways of their own. Then one has to agree, but all race."""
+def _check(problem: Problem, calls: dict[str, Call], peers_may_differ: bool) -> None:
+    """Where peers may differ, one of them has to agree, but all race."""
     differing = {name for name, call in calls.items() if not _agrees(problem, name, call())}
     theirs = {name for name in calls if not name.startswith("nan8")}
-    if differing and not (has_edge_cases and differing < theirs):
+    if differing and not (peers_may_differ and differing < theirs):
         raise RuntimeError(f"the results of {sorted(differing)} differ from nan8's in C")
 
 
@@ -89,7 +89,8 @@ def race(problem: Problem, library: Library, has_edge_cases: bool) -> dict[str, 
     turn = _turn_on_cpu if on_cpu else _turn_on_gpu
     theirs = dict(peers(problem))
     ours: dict[str, Call] = dict(through_python(problem)) if on_cpu else {}
-    _check(problem, theirs | ours, has_edge_cases)
+    # Peers treat NaN and overflow in ways of their own, and Triton's division isn't exact.
+    _check(problem, theirs | ours, has_edge_cases or not on_cpu)
 
     trials = {name: turn(call) for name, call in theirs.items()}
     calls = {k: v for k, v in theirs.items() if trials[k] < OUTCLASSED * min(trials.values())}

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+FEWEST_JUDGED_IN_C = 1 << 16
+
 
 @dataclass
 class Row:
     name: str
+    elements: int
     rates: dict[str, float]
     """In 10^9 elements a second."""
 
@@ -16,8 +19,14 @@ class Row:
         peers = (key for key in self.rates if not key.startswith(("nan8", "limit")))
         return max(peers, key=self.rates.__getitem__)
 
-    def ratio(self, ours: str = "nan8 in C") -> float:
-        return self.rates[ours] / self.rates[self.peer]
+    @property
+    def judged(self) -> str:
+        """Peers are called from Python. Where that cost shows, nan8 has to bear it too."""
+        is_small = self.elements < FEWEST_JUDGED_IN_C and "nan8 on NumPy" in self.rates
+        return "nan8 on NumPy" if is_small else "nan8 in C"
+
+    def ratio(self, ours: str | None = None) -> float:
+        return self.rates[ours or self.judged] / self.rates[self.peer]
 
     @property
     def limit(self) -> float | None:
@@ -27,7 +36,7 @@ class Row:
 
     @property
     def share(self) -> float:
-        return self.rates["nan8 in C"] / self.limit if self.limit else 0
+        return self.rates[self.judged] / self.limit if self.limit else 0
 
     @property
     def meets_target(self) -> bool:

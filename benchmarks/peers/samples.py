@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,13 +19,13 @@ DATA: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 # Each takes a function that makes a dense array, and the shape of the result.
-LAYOUTS: dict[str, Callable[..., Tensor]] = {
-    "dense": lambda make, *shape: make(*shape),
-    "sliced": lambda make, rows, columns: make(rows, columns + 80)[:, :columns],
-    "every other": lambda make, rows, columns: make(rows, 2 * columns)[:, ::2],
-    "transposed": lambda make, rows, columns: make(columns, rows).T,
-    "one row": lambda make, _, columns: make(1, columns),
-    "one column": lambda make, rows, _: make(rows, 1),
+LAYOUTS: dict[str, Callable[[Callable[..., Tensor], Any], Tensor]] = {
+    "dense": lambda make, shape: make(*shape),
+    "sliced": lambda make, shape: make(shape[0], shape[1] + 80)[:, :-80],
+    "every other": lambda make, shape: make(shape[0], 2 * shape[1])[:, ::2],
+    "transposed": lambda make, shape: make(shape[1], shape[0]).T,
+    "one row": lambda make, shape: make(1, shape[1]),
+    "one column": lambda make, shape: make(shape[0], 1),
 }
 
 
@@ -62,4 +63,4 @@ class Sample:
             x = torch.randn(shape, device=device)
             return DATA[self.data](x.mul_(8).add_(x.sign(), alpha=1 / 16)).to(self.dtype)
 
-        return LAYOUTS[self.layout](dense, *self.shape)
+        return LAYOUTS[self.layout](dense, self.shape)

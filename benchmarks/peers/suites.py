@@ -44,18 +44,18 @@ def segments(mean: int | None) -> Operation:
     return name, partial(Problems.segment_argmax, mean=mean)
 
 
-MAXIMUM = "maximum", Problems.maximum
-MAXIMUM_NUMBER = "maximum ignoring NaN", partial(Problems.maximum, ignore=True)
-CLAMP = "clamp", Problems.clamp
-ISNAN = "isnan", Problems.isnan
-SCAN = "scan_nonfinite", Problems.scan_nonfinite
-ARGMAX = "argmax of rows", Problems.argmax
-ARGMAX_NUMBER = "argmax ignoring NaN", partial(Problems.argmax, ignore=True)
-ARGMAX_DOWN = "argmax of columns", partial(Problems.argmax, axis=0)
-AMAX = "amax of rows", Problems.amax
+MAXIMUM: Operation = "maximum", Problems.maximum
+MAXIMUM_NUMBER: Operation = "maximum ignoring NaN", partial(Problems.maximum, ignore=True)
+CLAMP: Operation = "clamp", Problems.clamp
+ISNAN: Operation = "isnan", Problems.isnan
+SCAN: Operation = "scan_nonfinite", Problems.scan_nonfinite
+ARGMAX: Operation = "argmax of rows", Problems.argmax
+ARGMAX_NUMBER: Operation = "argmax ignoring NaN", partial(Problems.argmax, ignore=True)
+ARGMAX_DOWN: Operation = "argmax of columns", partial(Problems.argmax, axis=0)
+AMAX: Operation = "amax of rows", Problems.amax
 PER_ROW = quantize("per row", 1, -1)
 PER_128 = quantize("per 128", 1, 128)
-TO_FNUZ = "to_fnuz", Problems.to_fnuz
+TO_FNUZ: Operation = "to_fnuz", Problems.to_fnuz
 
 # One operation for each loop, in its most used type.
 CORE: list[tuple[Operation, torch.dtype]] = [
@@ -134,7 +134,8 @@ def layouts() -> Iterator[Workload]:
 
 def data() -> Iterator[Workload]:
     samples = [(operation, Sample(dtype, (256, KI))) for operation, dtype in CORE]
-    for operation, sample in (*samples, (segments(8), Sample(F32, (256 * KI,)))):
+    samples += [(ARGMAX_NUMBER, Sample(F32, (256, KI))), (segments(8), Sample(F32, (256 * KI,)))]
+    for operation, sample in samples:
         for pattern in list(DATA)[1:]:
             yield Workload(operation, replace(sample, data=pattern))
 

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 
 #include "host/cpu/rectangle.hpp"
@@ -136,7 +137,7 @@ class LineSearch {
       const Vec<Bits> b = load(at + width);
       const Vec<Bits> c = load(at + 2 * width);
       const Vec<Bits> d = load(at + 3 * width);
-      HWY_FENCE;  // or GCC loads each again for every use
+      std::atomic_signal_fence(std::memory_order_acq_rel);  // or GCC loads each for every use
       visit(a, b, c, d);
     };
     const Bits* last = x + count - group;

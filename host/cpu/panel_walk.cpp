@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "host/cpu/rectangle.hpp"
 #include "host/cpu/scratch.hpp"
@@ -23,8 +24,8 @@ ScaledOperands with_long_rows(ScaledOperands operands) {
   Axis& row = operands.axes.axis[0];
   Axis& down = operands.axes.axis[1];
   const auto runs_on = [&](int k) { return down.stride[k] == row.extent * row.stride[k]; };
-  if (row.extent >= tuning::fewest_joined_columns && row.extent < step &&
-      operands.block == std::array<int64_t, 2>{row.extent, 1} && runs_on(in) && runs_on(out)) {
+  if (row.extent < step && operands.block == std::array<int64_t, 2>{row.extent, 1} && runs_on(in) &&
+      runs_on(out)) {
     row.extent *= std::exchange(down.extent, 1);
     row.stride[scales] = down.stride[scales];
   } else if (row.extent < step / 4 && row.extent < down.extent) {

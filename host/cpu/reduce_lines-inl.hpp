@@ -274,8 +274,10 @@ class LineReducer {
       // Empty segments come in no pattern, so a mask stands in for a branch.
       const int64_t if_empty = int64_t{index[i]} >> 63;
       const Bits value = x[offset(i) & ~if_empty];
-      out[i * stride] = guard(Bits((value & ~if_empty) | (empty & if_empty)));
+      out[i * stride] = Bits((value & ~if_empty) | (empty & if_empty));
     }
+    if (job_.indices != nullptr) return;
+    for (int64_t i = 0; i < count; ++i) out[i * stride] = guard(out[i * stride]);
   }
 
   const ReduceJob& job_;

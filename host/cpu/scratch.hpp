@@ -1,6 +1,8 @@
 /// Working memory for one call. A small call's is on the stack.
 #pragma once
 
+#include <hwy/base.h>
+
 #include <cstdint>
 #include <memory_resource>
 
@@ -16,7 +18,7 @@ class Scratch {
   }
 
  private:
-  char on_stack_[4096];
+  char on_stack_[HWY_IS_ASAN ? 1 : 4096];  // a sanitizer sees no overrun within an array
   std::pmr::monotonic_buffer_resource memory_{on_stack_, sizeof(on_stack_),
                                               std::pmr::new_delete_resource()};
 };

@@ -10,6 +10,9 @@ inline constexpr int64_t cache_line = 64;
 /// Waking a thread takes a few microseconds. With half as much, the fastest loops lose by it.
 inline constexpr int64_t bytes_per_thread = 512 << 10;
 
+/// Threads share a call out in tiles, so each has to have several.
+inline constexpr int64_t tile_bytes = bytes_per_thread / 2;
+
 /// A call that moves more than this won't find its output in the cache afterwards. It uses
 /// non-temporal stores, which spare the read of each line that is about to be overwritten.
 inline constexpr int64_t streaming_bytes = 24 << 20;
@@ -43,9 +46,6 @@ inline constexpr int64_t most_panel_elements = 128 << 10;
 
 /// A panel's rows are at least this long, for memory to keep up.
 inline constexpr int64_t panel_columns = 256;
-
-/// Rows that are each a block are joined end to end. Shorter ones are better transposed.
-inline constexpr int64_t fewest_joined_columns = 6;
 
 /// With this many rows, a panel fills the vectors of a transposition, and pays for reading a scale
 /// for each of its columns.

@@ -97,7 +97,8 @@ class Walker {
            (axis[0].stride[k] != 1 || (joins_rows_ && axis[1].stride[k] != axis[0].extent));
   }
 
-  /// Whether operand `k` has one value for each row.
+  /// A second input with one value for each row needs only a cache line of it, unless rows are
+  /// joined.
   bool repeats(int k) const {
     return k == 2 && bytes_[k] != 0 && operands_.axes.axis[0].stride[k] == 0 && !joins_rows_;
   }
@@ -116,10 +117,11 @@ class Walker {
     const Axis* axis = operands_.axes.axis;
     int staged_bytes = 0;
     for (int k = 0; k < max_operands; ++k) {
-      if (is_staged(k)) staged_bytes = std::max(staged_bytes, bytes_[k]);
+      if (is_staged(k) && !repeats(k)) staged_bytes = std::max(staged_bytes, bytes_[k]);
     }
+    const auto moved = int64_t(std::bit_ceil(unsigned(bytes_[0] + bytes_[1] + bytes_[2])));
     int64_t elements =
-        staged_bytes > 0 ? tuning::stage_bytes / staged_bytes : tuning::bytes_per_thread / 8;
+        staged_bytes > 0 ? tuning::stage_bytes / staged_bytes : tuning::tile_bytes / moved;
     int64_t columns = std::min(axis[0].extent, elements);
     if (operands_.transposed && staged_bytes > 0 && !joins_rows_) {
       const int64_t rows = std::min(axis[1].extent, tuning::transposed_piece_bytes / staged_bytes);
