@@ -77,9 +77,15 @@ nan8_add_mutant(cpu_ties_round_down SOURCE host/cpu/cast.cpp HEADER host/cpu/nar
 nan8_add_mutant(cpu_rounds_twice SOURCE host/cpu/cast.cpp HEADER host/cpu/narrow-inl.hpp
   REPLACE "hn::Min(lower_halves(first, second), splat<T>(1))" WITH "splat<T>(0)"
   FAILS Cases.*)
-nan8_add_mutant(cpu_no_nan_guard SOURCE host/cpu/min_max.cpp HEADER host/cpu/rules-inl.hpp
-  REPLACE "select(nans_.excludes(x), x, nan_)" WITH "x"
+nan8_add_mutant(cpu_no_nan_guard SOURCE host/cpu/min_max.cpp
+  REPLACE "nan_, winner)" WITH "winner, winner)"
   FAILS MinMax.*)
+nan8_add_mutant(cpu_stale_stage SOURCE host/cpu/walk.cpp
+  REPLACE "tile.origin[k] != last.origin[k] ||" WITH ""
+  FAILS Layouts.ABroadcast*)
+nan8_add_mutant(cpu_wrong_sign_never_wins SOURCE host/cpu/reduce.cpp HEADER host/cpu/line_search-inl.hpp
+  REPLACE "best.rank < rank_of_zero_" WITH "false"
+  FAILS Axis.TwoEdge*)
 nan8_add_mutant(cpu_later_nan_wins SOURCE host/cpu/reduce.cpp HEADER host/cpu/rules-inl.hpp
   REPLACE "hn::Min(key(x), ceiling_)" WITH "key(x)"
   FAILS Axis.*)
