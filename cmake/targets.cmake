@@ -11,10 +11,6 @@ function(nan8_set_options target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall -Wextra -fno-strict-aliasing -fno-fast-math>
     $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --expt-relaxed-constexpr>)  # CMake 3.25.1 lacks CUDA_STANDARD 20
-  # GCC would copy a call's axes with `rep movs`, which is slow to start.
-  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-mstringop-strategy=libcall>)
-  endif()
 endfunction()
 
 function(nan8_add_executable target)
