@@ -148,7 +148,7 @@ def by_row_length(make: Any, dtype: str) -> Sweep:
 
 def rate(elements: int, call: Call) -> float:
     """In 10^9 elements a second."""
-    number = max(1, (1 << 19) // elements)
+    number = max(1, (1 << 21) // elements)
     return elements * number / min(timeit.repeat(call, number=number, repeat=5)) / 1e9
 
 
