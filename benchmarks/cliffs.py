@@ -164,7 +164,7 @@ def cliffs(sweep: Sweep, is_ordered: bool) -> Iterator[str]:
 def slower_on_two_threads(make: Any, dtype: str) -> Iterator[str]:
     for power in range(15, 24):
         call, rates = with_out(make(values(dtype, 2**power))), [0.0, 0.0]
-        for threads in (1, 2) * 4:
+        for threads in (2, 1) * 4:  # ending on one, for the next sweep
             nan8.set_num_threads(threads)
             rates[threads - 1] = max(rates[threads - 1], rate(2**power, call))
         if rates[1] < 0.9 * rates[0]:

@@ -219,8 +219,9 @@ PanelWalk::PanelWalk(const nan8_context& context, const ScaledOperands& operands
 void PanelWalk::run(Pass pass, PanelKernel measure, PanelKernel apply) const {
   const int64_t traffic = operands_.axes.size() * (bytes_[out] + bytes_[in]);
   const bool stream = traffic > tuning::streaming_bytes;
-  const int threads = thread_count(context_, traffic);
   const int64_t count = panels_.count();
+  const int threads =
+      int(std::min<int64_t>(thread_count(context_, traffic * tuning::cost_of_scaling), count));
   const int64_t memory_size = Worker(*this, nullptr).memory_size();
   Scratch scratch;
   char* memory = scratch.take(threads * memory_size);
@@ -229,7 +230,7 @@ void PanelWalk::run(Pass pass, PanelKernel measure, PanelKernel apply) const {
     const Worker worker(*this, memory + thread * memory_size);
     const int64_t begin = even_cut(count, thread, threads);
     const int64_t end = even_cut(count, thread + 1, threads);
-    Panel next = panels_[std::min(begin, count - 1)];
+    Panel next = panels_[begin];
     for (int64_t i = begin; i < end; ++i) {
       const Panel panel = std::exchange(next, i + 1 < end ? panels_[i + 1] : next);
       worker.run(pass, panel, next, stream, measure, apply);

@@ -54,9 +54,10 @@ class FeatureReducer {
         guard_(job.value_guard<Bits>()) {
     const int64_t extent = job.features.axis[0].extent;
     const int64_t blocks_across = divide_up(extent, block);
-    const int64_t first = block_index % blocks_across * block;
+    const int64_t even_block = round_up(divide_up(extent, blocks_across), width);  // for threads
+    const int64_t first = block_index % blocks_across * even_block;
     origin_ = job.features.offsets(block_index / blocks_across * extent + first);
-    set_count(std::min(block, extent - first));
+    set_count(std::min(even_block, extent - first));
     const bool is_dense = job.features.axis[0].stride[ReduceJob::in_x] == 1 &&
                           job.line.axis[0].stride[ReduceJob::in_x] == count_;
     if (is_dense && count_ < 2 * width)

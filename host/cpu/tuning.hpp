@@ -10,6 +10,9 @@ inline constexpr int64_t cache_line = 64;
 /// Waking a thread takes a few microseconds. With half as much, the fastest loops lose by it.
 inline constexpr int64_t bytes_per_thread = 512 << 10;
 
+/// Quantization takes about this many times as long for a byte, so a thread pays that much sooner.
+inline constexpr int64_t cost_of_scaling = 4;
+
 /// Threads share a call out in tiles, so each has to have several.
 inline constexpr int64_t tile_bytes = bytes_per_thread / 2;
 
