@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "benchmarks/memory_limit.cpp"
 #include <hwy/foreach_target.h>
 
-#include "host/cpu/vectors-inl.hpp"
+#include "host/cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
@@ -50,7 +50,7 @@ void move_steps(LimitLoop loop, const Traffic& traffic, benchmarks::Inputs input
       for (int64_t at = step * written; at < (step + 1) * written; at += burst) {
 #pragma GCC unroll 16
         for (int64_t j = 0; j < burst / width; ++j)
-          store_or_stream(mixed[j % 4], static_cast<uint8_t*>(out) + at + j * width, NonTemporal);
+          store_vectors(mixed[j % 4], static_cast<uint8_t*>(out) + at + j * width, NonTemporal);
       }
     }
   }

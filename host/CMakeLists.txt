@@ -1,6 +1,4 @@
-set(front_door
-  axes.cpp blocks.cpp elementwise.cpp map_operands.cpp options.cpp quantization.cpp reduce_call.cpp
-  reductions.cpp refusal.cpp scalar_operand.cpp scales.cpp supported_types.cpp tensor.cpp)
+file(GLOB_RECURSE front_door CONFIGURE_DEPENDS api/*.cpp plan/*.cpp)
 add_library(nan8_front_door OBJECT ${front_door})
 nan8_set_options(nan8_front_door)
 if(NAN8_GPU OR NAN8_SIMULATOR)
@@ -11,10 +9,8 @@ if(NAN8_GPU OR NAN8_SIMULATOR)
   endif()
 endif()
 
-add_library(nan8_cpu OBJECT
-  cpu/cast.cpp cpu/classify.cpp cpu/dequantize.cpp cpu/isa.cpp cpu/min_max.cpp cpu/panel_walk.cpp
-  cpu/quantize.cpp cpu/rectangle.cpp cpu/reduce.cpp cpu/scan.cpp cpu/threads.cpp cpu/to_fnuz.cpp
-  cpu/walk.cpp)
+file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+add_library(nan8_cpu OBJECT ${cpu_sources})
 nan8_set_options(nan8_cpu)
 target_link_libraries(nan8_cpu PRIVATE nan8_highway OpenMP::OpenMP_CXX)
 

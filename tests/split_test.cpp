@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "host/segments.hpp"
+#include "host/plan/reduce/merge_path.hpp"
 #include "tests/support/lengths.hpp"
 
 namespace nan8::testing {
@@ -16,10 +16,10 @@ TEST(Split, SharesTileThePathAndDifferByAtMostOneTile) {
     std::inclusive_scan(lengths.begin(), lengths.end(), offsets.begin() + 1, std::plus(),
                         int64_t{5});
     const Segments segments{std::ssize(lengths), offsets.back() + 9, 0, offsets.data(), 1, 8};
-    const Path path(segments);
+    const MergePath path(segments);
 
     for (const auto& [shares, tile] : {std::pair{2048, 1024}, {7, 1}, {300, 4096}}) {
-      Point reached{0, offsets.front()};
+      PathPoint reached{0, offsets.front()};
       std::vector<int64_t> work;
       for (int i = 0; i < shares; ++i) {
         const auto [from, to] = path.share(i, shares, tile);

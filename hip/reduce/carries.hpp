@@ -14,7 +14,7 @@ __global__ NAN8_LAUNCH_BOUNDS void gather_carries_kernel(const Reduction<Bits> r
   if (segment == r.carries.open_segment[share]) return;
 
   int first_share = share;
-  for (int found = tuning::block_size; found == tuning::block_size; first_share -= found) {
+  for (int found = tuning::workgroup_size; found == tuning::workgroup_size; first_share -= found) {
     const int earlier = first_share - 1 - int(threadIdx.x);
     found = platform::count_votes(earlier >= 0 && r.carries.open_segment[earlier] == segment);
   }

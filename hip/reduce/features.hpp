@@ -26,26 +26,26 @@ struct Features {
   }
 };
 
-/// For each of those features, the best rank so far and the row that had it.
+/// For each of those features, the best key so far and the row that had it.
 template <class Bits>
 struct Leaders {
   static constexpr int n = pack_size<Bits>;
-  using Rank = std::make_signed_t<Bits>;
+  using Key = std::make_signed_t<Bits>;
 
-  Rank rank[n];
+  Key key[n];
   uint32_t row[n];
 
   struct Leader {
-    Rank rank;
+    Key key;
     uint32_t row;
   };
 
   /// Takes out the first feature's. Registers can't be indexed, so the others move down.
   __device__ Leader pop() {
-    const Leader first{rank[0], row[0]};
+    const Leader first{key[0], row[0]};
 #pragma unroll
     for (int i = 0; i + 1 < n; ++i) {
-      rank[i] = rank[i + 1];
+      key[i] = key[i + 1];
       row[i] = row[i + 1];
     }
     return first;
@@ -54,7 +54,7 @@ struct Leaders {
   __device__ void restart(uint32_t first_row) {
 #pragma unroll
     for (int i = 0; i < n; ++i) {
-      rank[i] = rules::Ordering<Bits>::bottom;
+      key[i] = rules::Ordering<Bits>::bottom;
       row[i] = first_row;
     }
   }
@@ -63,9 +63,9 @@ struct Leaders {
                        uint32_t its_row) {
 #pragma unroll
     for (int i = 0; i < n; ++i) {
-      const Rank challenge = ordering.rank(pack.bits(i));
-      if (challenge > rank[i]) row[i] = its_row;
-      rank[i] = max_of(rank[i], challenge);
+      const Key challenge = ordering.key(pack.bits(i));
+      if (challenge > key[i]) row[i] = its_row;
+      key[i] = max_of(key[i], challenge);
     }
   }
 };
@@ -74,7 +74,7 @@ struct Leaders {
 template <class Bits>
 class FeatureWalk {
   static constexpr int n = pack_size<Bits>;
-  using Rank = std::make_signed_t<Bits>;
+  using Key = std::make_signed_t<Bits>;
 
  public:
   __device__ FeatureWalk(const Reduction<Bits>& r, Features<Bits> features, Share piece)
@@ -101,20 +101,20 @@ class FeatureWalk {
 
   __device__ Candidate head(int i) const {
     if (head_is_empty_) return {};
-    return {shared().rank[i][threadIdx.x], piece_.from.position + shared().row[i][threadIdx.x]};
+    return {shared().key[i][threadIdx.x], piece_.from.position + shared().row[i][threadIdx.x]};
   }
 
   /// Of each feature in turn.
   __device__ Candidate next_tail() {
     const auto leader = leaders_.pop();
     if (begin_ == end_ || features_.count == 0) return {};
-    return {leader.rank, piece_.from.position + leader.row};
+    return {leader.key, piece_.from.position + leader.row};
   }
 
  private:
   struct Shared {
-    Rank rank[n][tuning::block_size];
-    uint32_t row[n][tuning::block_size];
+    Key key[n][tuning::workgroup_size];
+    uint32_t row[n][tuning::workgroup_size];
   };
 
   static __device__ Shared& shared() {
@@ -149,7 +149,7 @@ class FeatureWalk {
     Pack<Bits, n> packs[rows];
 #pragma unroll
     for (uint32_t i = 0; i < rows; ++i) {
-      packs[i] = load_wide<n, Access::stream>(from);
+      packs[i] = load_wide<n, Access::non_temporal>(from);
       if (row_ + i + 1 < end_) from += row_stride();  // seeing the last row again changes nothing
     }
 #pragma unroll
@@ -162,7 +162,7 @@ class FeatureWalk {
     head_is_empty_ = begin_ == end_;
 #pragma unroll
     for (int i = 0; i < n; ++i) {
-      shared().rank[i][threadIdx.x] = leaders_.rank[i];
+      shared().key[i][threadIdx.x] = leaders_.key[i];
       shared().row[i][threadIdx.x] = leaders_.row[i];
     }
   }
@@ -194,7 +194,7 @@ class FeatureWalk {
 
 /// It holds a row of leaders in registers, and another in shared memory, so fewer blocks fit.
 template <class Bits>
-__global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
+__global__ __launch_bounds__(tuning::workgroup_size) void reduce_features_kernel(
     const Reduction<Bits> r, int64_t first_block) {
   const int64_t block = first_block + blockIdx.x;
   const int64_t share_index = block / r.feature_tiles;
@@ -202,11 +202,11 @@ __global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
   const Worker worker(r.lane_bits);
   const Features<Bits> features(r, tile * worker.lanes + worker.lane);
 
-  const Path path(r.job.segments);
+  const MergePath path(r.job.segments);
   const auto step = [&](int index) {
     return path.cut(share_index * worker.count + index, r.shares * worker.count, 1);
   };
-  const Point from = find_together(path, r.job.segments, step(0));
+  const PathPoint from = find_together(path, r.job.segments, step(0));
   const Share share{from, find_together(path, r.job.segments, step(worker.count))};
   const auto cut = [&](int index) {
     // Among bad offsets, a search might miss the share's own ends, and leave a carry unwritten.
@@ -219,7 +219,7 @@ __global__ __launch_bounds__(tuning::block_size) void reduce_features_kernel(
   walk.run();
 
   // The workers before this one that stopped in the same segment.
-  __shared__ int64_t open_segments[tuning::block_size];
+  __shared__ int64_t open_segments[tuning::workgroup_size];
   if (worker.lane == 0) open_segments[worker.index] = piece.to.segment;
   __syncthreads();
   int reach = 0;

@@ -1,7 +1,8 @@
 /// Reduces segments without features. A block streams long ones, and takes short ones by windows.
 #pragma once
 
-#include "hip/reduce/stream.hpp"
+#include "hip/reduce/long_run.hpp"
+#include "hip/reduce/tuning.hpp"
 #include "hip/reduce/window.hpp"
 
 namespace nan8::gpu_backend {
@@ -32,7 +33,7 @@ class OpenSegment {
   }
 
   static __device__ void set(Candidate candidate) {
-    memory()[0] = candidate.rank;
+    memory()[0] = candidate.key;
     memory()[1] = candidate.position;
   }
 };
@@ -40,11 +41,11 @@ class OpenSegment {
 template <class Bits>
 __global__ NAN8_LAUNCH_BOUNDS void reduce_lines_kernel(const Reduction<Bits> r, int64_t) {
   const Segments& segments = r.job.segments;
-  const Path path(segments);
+  const MergePath path(segments);
   const auto cut = [&](int64_t share) {
     return find_together(path, segments, path.cut(share, r.shares, line_tile<Bits>));
   };
-  const Point from = cut(blockIdx.x);
+  const PathPoint from = cut(blockIdx.x);
   const Share share = between(from, cut(blockIdx.x + 1));
 
   const auto finish = [&](int64_t segment, Candidate winner) {
@@ -56,7 +57,7 @@ __global__ NAN8_LAUNCH_BOUNDS void reduce_lines_kernel(const Reduction<Bits> r, 
     }
   };
 
-  Point at = share.from;
+  PathPoint at = share.from;
   OpenSegment open;
   while (at.segment < share.to.segment || at.position < share.to.position) {
     const bool ends_here = at.segment < share.to.segment;
@@ -67,8 +68,8 @@ __global__ NAN8_LAUNCH_BOUNDS void reduce_lines_kernel(const Reduction<Bits> r, 
             ? min_of(min_of(end - at.position, r.job.line.run_from(at.position)), int64_t{1} << 30)
             : 0;
     if (run >= Window<Bits>::size || (run > 0 && at.position + run == share.to.position)) {
-      const Candidate found = stream_run(r.ordering, r.at(at.position), int(run));
-      if (threadIdx.x == 0) open.add({found.rank, at.position + found.position});
+      const Candidate found = search_long_run(r.ordering, r.at(at.position), int(run));
+      if (threadIdx.x == 0) open.add({found.key, at.position + found.position});
       at.position += run;
       if (ends_here && at.position == end) {
         if (threadIdx.x == 0) finish(at.segment, open.take());
@@ -76,7 +77,7 @@ __global__ NAN8_LAUNCH_BOUNDS void reduce_lines_kernel(const Reduction<Bits> r, 
       }
     } else {
       const Window<Bits> window(r, at, share.to);
-      for (int64_t i = threadIdx.x; i < window.ended(); i += tuning::block_size) {
+      for (int64_t i = threadIdx.x; i < window.ended(); i += tuning::workgroup_size) {
         const Candidate best = window.best_of(at.segment + i);
         finish(at.segment + i, i == 0 ? better(open.take(), best) : best);
       }

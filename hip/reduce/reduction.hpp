@@ -1,8 +1,8 @@
 /// What the reduction kernels share: their argument, their results and their split of the work.
 #pragma once
 
-#include "hip/memory.hpp"
-#include "host/reduce_job.hpp"
+#include "hip/runtime/memory.hpp"
+#include "host/plan/reduce/job.hpp"
 
 namespace nan8::gpu_backend {
 
@@ -65,12 +65,13 @@ struct Reduction {
 };
 
 /// Path::find by the whole block, which tries a segment per thread in each round.
-__device__ inline Point find_together(const Path& path, const Segments& segments, int64_t step) {
+__device__ inline PathPoint find_together(const MergePath& path, const Segments& segments,
+                                          int64_t step) {
   int64_t low = 0;
   int64_t high = segments.count;
   if (!segments.is_ragged()) return path.find(step, low, high);
   while (low < high) {
-    const int64_t gap = divide_up(high - low, tuning::block_size);
+    const int64_t gap = divide_up(high - low, tuning::workgroup_size);
     const int64_t probe = low + (threadIdx.x + 1) * gap - 1;
     low += gap * platform::count_votes(probe < high && path.ends_before(probe, step));
     high = min_of(high, low + gap - 1);
@@ -78,7 +79,7 @@ __device__ inline Point find_together(const Path& path, const Segments& segments
   return path.point(step, low);
 }
 
-__device__ inline Share between(Point from, Point to) {
+__device__ inline Share between(PathPoint from, PathPoint to) {
   to.position = max_of(to.position, from.position);  // only bad offsets make a difference
   return {from, to};
 }

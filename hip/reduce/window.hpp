@@ -15,10 +15,10 @@ class Window {
   static constexpr int per_lane = min_of(tuning::bytes_in_flight / int{sizeof(Bits)}, 32);
 
  public:
-  static constexpr int size = tuning::block_size * per_lane;
+  static constexpr int size = tuning::workgroup_size * per_lane;
 
   /// The window begins at `from` and ends no later than `limit`.
-  __device__ Window(const Reduction<Bits>& r, Point from, Point limit)
+  __device__ Window(const Reduction<Bits>& r, PathPoint from, PathPoint limit)
       : r_(r), from_(from), limit_(limit) {
     skew_ = from.position < limit.position && is_contiguous() ? skew_of<n>(r.at(from.position)) : 0;
     base_ = from.position - skew_;
@@ -43,34 +43,34 @@ class Window {
     const int lane = (end - 1) / per_lane;
     const uint32_t records = shared().records[lane] & ((2U << ((end - 1) % per_lane)) - 1);
     const int last_record = lane * per_lane + 31 - __clz(int(records));
-    const Rank rank = r_.ordering.rank(*r_.at(base_ + last_record));
+    const Key key = r_.ordering.key(*r_.at(base_ + last_record));
     const Leader before = shared().before[lane];
-    if (begin < lane * per_lane && before.rank >= rank) return {before.rank, base_ + before.at()};
-    return {rank, base_ + last_record};
+    if (begin < lane * per_lane && before.key >= key) return {before.key, base_ + before.at()};
+    return {key, base_ + last_record};
   }
 
  private:
-  using Rank = std::conditional_t<sizeof(Bits) == 8, int64_t, int32_t>;
+  using Key = std::conditional_t<sizeof(Bits) == 8, int64_t, int32_t>;
 
   /// The best of the last segment in a range of lanes.
   struct Leader {
     static constexpr int segment_starts = 1 << 30;
 
-    Rank rank;
-    Rank at_and_flag;
+    Key key;
+    Key at_and_flag;
 
     __device__ int at() const { return int(at_and_flag) & ~segment_starts; }
     __device__ Leader followed_by(Leader later) const {
       if ((later.at_and_flag & segment_starts) != 0) return later;
-      if (later.rank <= rank) return *this;
-      return {later.rank, later.at_and_flag | (at_and_flag & segment_starts)};
+      if (later.key <= key) return *this;
+      return {later.key, later.at_and_flag | (at_and_flag & segment_starts)};
     }
   };
 
   struct Shared {
-    uint32_t starts[tuning::block_size];
-    uint32_t records[tuning::block_size];
-    Leader before[tuning::block_size];
+    uint32_t starts[tuning::workgroup_size];
+    uint32_t records[tuning::workgroup_size];
+    Leader before[tuning::workgroup_size];
   };
 
   static __device__ Shared& shared() {
@@ -127,7 +127,7 @@ class Window {
     uint32_t* starts = shared().starts;
     starts[threadIdx.x] = threadIdx.x == 0 ? 1U << skew_ : 0;
     __syncthreads();
-    for (int found = tuning::block_size; found == tuning::block_size; ended_ += found) {
+    for (int found = tuning::workgroup_size; found == tuning::workgroup_size; ended_ += found) {
       const int64_t segment = from_.segment + ended_ + threadIdx.x;
       const int end = segment < limit_.segment ? local_end(segment) : stop_ + 1;
       if (end < stop_) atomicOr(&starts[end / per_lane], 1U << (end % per_lane));
@@ -138,26 +138,26 @@ class Window {
 
   __device__ void find_records(const Pack<Bits, n>* packs, uint32_t starts) const {
     uint32_t records = 0;
-    Rank best = 0;
+    Key best = 0;
 #pragma unroll
     for (int i = 0; i < per_lane; ++i) {
-      const Rank rank = r_.ordering.rank(packs[i / n].bits(i % n));
-      if (i == 0 || ((starts >> i) & 1) != 0 || rank > best) {
-        best = rank;
+      const Key key = r_.ordering.key(packs[i / n].bits(i % n));
+      if (i == 0 || ((starts >> i) & 1) != 0 || key > best) {
+        best = key;
         records |= 1U << i;
       }
     }
     const int at = int(threadIdx.x) * per_lane + 31 - __clz(int(records));
     const Leader own{best, at | (starts != 0 ? Leader::segment_starts : 0)};
-    shared().before[threadIdx.x] = platform::block_exclusive_scan(
+    shared().before[threadIdx.x] = platform::workgroup_exclusive_scan(
         own, Leader{}, [](Leader earlier, Leader later) { return earlier.followed_by(later); });
     shared().records[threadIdx.x] = records;
     __syncthreads();
   }
 
   const Reduction<Bits>& r_;
-  Point from_;
-  Point limit_;
+  PathPoint from_;
+  PathPoint limit_;
   int skew_;      // the loads begin this far before `from_`, where they are aligned
   int64_t base_;  // the position that local places count from
   int stop_;

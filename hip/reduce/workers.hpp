@@ -13,7 +13,7 @@ struct Worker {
 
   __device__ explicit Worker(int lane_bits)
       : lanes(1 << lane_bits),
-        count(tuning::block_size >> lane_bits),
+        count(tuning::workgroup_size >> lane_bits),
         index(int(threadIdx.x) >> lane_bits),
         lane(int(threadIdx.x) & (lanes - 1)) {}
 
@@ -27,14 +27,14 @@ struct Worker {
   /// Lane by lane, the best of this worker's candidate and those of the `reach` workers before it.
   /// rocPRIM's scans run along neighbouring threads, and these are `lanes` apart.
   __device__ Scanned scan(Candidate own, int reach) const {
-    __shared__ int64_t ranks[tuning::block_size];
-    __shared__ int64_t positions[tuning::block_size];
+    __shared__ int64_t keys[tuning::workgroup_size];
+    __shared__ int64_t positions[tuning::workgroup_size];
     const auto exchange = [&](int distance, bool wanted) {
-      ranks[threadIdx.x] = own.rank;
+      keys[threadIdx.x] = own.key;
       positions[threadIdx.x] = own.position;
       __syncthreads();
       const int source = int(threadIdx.x) - distance * lanes;
-      const Candidate other = wanted ? Candidate{ranks[source], positions[source]} : Candidate{};
+      const Candidate other = wanted ? Candidate{keys[source], positions[source]} : Candidate{};
       __syncthreads();
       return other;
     };

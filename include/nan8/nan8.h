@@ -165,10 +165,11 @@ NAN8_API nan8_status nan8_scale_shape(const nan8_tensor* x, const nan8_block* bl
 /// How a scale follows from `a`, the largest finite magnitude in its block.
 typedef int32_t nan8_scale_rule;
 enum {
-  NAN8_SCALE_DEFAULT = 0,    ///< `exact` for float32 scales, and `pow2_ceil` for e8m0
-  NAN8_SCALE_EXACT = 1,      ///< a / bound
-  NAN8_SCALE_POW2_CEIL = 2,  ///< the smallest power of two with scale * bound >= a
-  NAN8_SCALE_POW2_FLOOR = 3  ///< 2^(floor(log2 a) - floor(log2 bound)), as in OCP MX
+  NAN8_SCALE_DEFAULT = 0,     ///< `exact` for float32 scales, and `pow2_ceil` for e8m0
+  NAN8_SCALE_EXACT = 1,       ///< a / bound
+  NAN8_SCALE_POW2_CEIL = 2,   ///< the smallest power of two with scale * bound >= a
+  NAN8_SCALE_POW2_FLOOR = 3,  ///< 2^(floor(log2 a) - floor(log2 bound)), as in OCP MX
+  NAN8_SCALE_RECIPROCAL = 4   ///< a * (1 / bound), with the reciprocal rounded to float32
 };
 
 typedef struct nan8_quantize_options {

@@ -82,7 +82,7 @@ constexpr bool argmax_prefers(const T& later, const T& earlier,
                               NanPolicy nan = NanPolicy::propagate) {
   const rules::Ordering<BitsOf<T>> ordering(
       {rules::format_of(dtype_of<T>), rules::Extreme::max, nan, rules::Zeros::equal});
-  return ordering.rank(to_bits(later)) > ordering.rank(to_bits(earlier));
+  return ordering.key(to_bits(later)) > ordering.key(to_bits(earlier));
 }
 
 template <Element T>
@@ -90,7 +90,7 @@ constexpr bool argmin_prefers(const T& later, const T& earlier,
                               NanPolicy nan = NanPolicy::propagate) {
   const rules::Ordering<BitsOf<T>> ordering(
       {rules::format_of(dtype_of<T>), rules::Extreme::min, nan, rules::Zeros::equal});
-  return ordering.rank(to_bits(later)) > ordering.rank(to_bits(earlier));
+  return ordering.key(to_bits(later)) > ordering.key(to_bits(earlier));
 }
 
 template <Element T>

@@ -42,6 +42,7 @@ enum class ScaleRule : nan8_scale_rule {
   exact = NAN8_SCALE_EXACT,
   pow2_ceil = NAN8_SCALE_POW2_CEIL,
   pow2_floor = NAN8_SCALE_POW2_FLOOR,
+  reciprocal = NAN8_SCALE_RECIPROCAL,
 };
 
 enum class NanPolicy : nan8_nan_policy {

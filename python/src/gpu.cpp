@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "hip/runtime.hpp"
+#include "hip/runtime/api.hpp"
 
 namespace nan8::python::gpu {
 namespace {

@@ -26,6 +26,8 @@ inline int dpp_source(int lane, int control) {
   if (control < 0x100) return (lane & ~3) + (control >> 2 * (lane & 3) & 3);   // quad_perm
   if (control >> 4 == 0x11) return lane - amount >= row ? lane - amount : -1;  // row_shr
   if (control >> 4 == 0x12) return row + ((lane - amount) & 15);               // row_ror
+  if (control == 0x140) return lane ^ 15;                                      // row_mirror
+  if (control == 0x141) return lane ^ 7;                                       // row_half_mirror
   assert(target.wave_size == 64 && "RDNA has no row broadcasts");
   if (control == 0x142) return row - 1;  // row_bcast:15
   assert(control == 0x143 && "this DPP control isn't modelled");
@@ -42,6 +44,10 @@ inline int __builtin_amdgcn_ds_swizzle(int value, int pattern) {
   assert(pattern < 0x8000 && "only the bit-mask mode is modelled");
   const int within = ((__lane_id() & pattern) | pattern >> 5) ^ pattern >> 10;
   return simulator::read_lane(value, (__lane_id() & 32) + (within & 31));
+}
+
+inline int __builtin_amdgcn_ds_bpermute(int address, int value) {
+  return simulator::read_lane(value, address / 4 % simulator::target.wave_size);
 }
 
 inline int __shfl(int value, int source, int width) {
@@ -68,16 +74,26 @@ inline int __builtin_amdgcn_readfirstlane(int value) {
   return wave.value.at(std::countr_zero(wave.active));
 }
 
+inline int __builtin_amdgcn_readlane(int value, int lane) {
+  return simulator::read_lane(value, lane);
+}
+
+inline uint64_t __ballot(int vote) {
+  const simulator::Wave& wave = simulator::exchange(vote);
+  uint64_t votes = 0;
+  for (int lane = 0; lane < simulator::target.wave_size; ++lane)
+    votes |= uint64_t{wave.value.at(lane) != 0} << lane;
+  return votes & wave.active;
+}
+
 inline void __builtin_amdgcn_wave_barrier() { simulator::exchange(0); }
 inline void __builtin_amdgcn_fence(int, const char*) {}
 
 // rocPRIM's headers mention the rest. Nothing that nan8 uses calls them, so none is defined.
-uint64_t __ballot(int);
 int __any(int);
 int __all(int);
 int __builtin_amdgcn_mbcnt_lo(unsigned, unsigned);
 int __builtin_amdgcn_mbcnt_hi(unsigned, unsigned);
 int __builtin_amdgcn_ds_permute(int, int);
-int __builtin_amdgcn_readlane(int, int);
 
 // NOLINTEND(bugprone-reserved-identifier)

@@ -46,9 +46,9 @@ hipError_t unless_capturing(Action action) {
 
 hipError_t enqueue(dim3 grid, dim3 block, Stream* stream, std::function<void()> lane) {
   if (is_capture_spoilt) return fail(hipErrorStreamCaptureUnsupported);
-  const uint64_t threads = uint64_t{grid.x} * block.x;
-  const bool is_flat = grid.y == 1 && grid.z == 1 && block.y == 1 && block.z == 1;
-  if (!is_flat || threads == 0 || threads >= uint64_t{1} << 32 || block.x > 1024) {
+  const uint64_t threads = uint64_t{grid.x} * grid.y * grid.z * block.x;
+  const bool has_usable_shape = grid.y <= 65535 && grid.z <= 65535 && block.y == 1 && block.z == 1;
+  if (!has_usable_shape || threads == 0 || threads >= uint64_t{1} << 32 || block.x > 1024) {
     return fail(hipErrorInvalidConfiguration);
   }
   submit(stream, [grid, block, lane = std::move(lane)] { run_grid(grid, block, lane); });

@@ -148,8 +148,8 @@ void run_grid(dim3 grid, dim3 block, const std::function<void()>& lane) {
   blockDim = block;
   Block lanes(block.x, lane);
   running_block = &lanes;
-  for (const uint32_t index : shuffled(grid.x)) {
-    blockIdx = {index, 0, 0};
+  for (const uint32_t index : shuffled(grid.x * grid.y * grid.z)) {
+    blockIdx = {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y};
     lanes.run();
   }
   running_block = nullptr;

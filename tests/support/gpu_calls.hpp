@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "hip/runtime.hpp"
+#include "hip/runtime/api.hpp"
 
 namespace nan8::testing {
 

@@ -28,9 +28,9 @@ struct Order {
 
 template <class Bits>
 struct Ordering {
-  using Rank = std::make_signed_t<Bits>;
-  static constexpr Rank bottom = std::numeric_limits<Rank>::min();
-  static constexpr Rank top = std::numeric_limits<Rank>::max();
+  using Key = std::make_signed_t<Bits>;
+  static constexpr Key bottom = std::numeric_limits<Key>::min();
+  static constexpr Key top = std::numeric_limits<Key>::max();
 
   // Codes above `pivot` are negative floats. Reflecting them in `mirror` makes two's complement.
   Bits pivot = Bits(-1);
@@ -40,8 +40,8 @@ struct Ordering {
   // Integers wrap around, so the NaNs of both signs are neighbours. This turns them to one end.
   Bits turn = 0;
   // The keys outside these limits are NaNs, as is one of the limits.
-  Rank floor = bottom;
-  Rank ceiling = top;
+  Key floor = bottom;
+  Key ceiling = top;
 
   constexpr explicit Ordering(const Order& order) {
     const Format& format = order.format;
@@ -55,24 +55,24 @@ struct Ordering {
     const auto worst = Bits(is_max ? format.lowest() : format.highest());
     const auto best = Bits(is_max ? format.highest() : format.lowest());
     if (order.nan == NanPolicy::ignore) {
-      turn = Bits(Bits(top) - Bits(key(best)));
-      floor = Rank(key(worst) - 1);
+      turn = Bits(Bits(top) - Bits(raw_key(best)));
+      floor = Key(raw_key(worst) - 1);
     } else {
-      turn = Bits(Bits(bottom) - Bits(key(worst)));
-      ceiling = Rank(key(best) + 1);
+      turn = Bits(Bits(bottom) - Bits(raw_key(worst)));
+      ceiling = Key(raw_key(best) + 1);
     }
   }
 
   /// Orders all values, but tells NaNs apart by their payloads.
-  constexpr Rank key(Bits x) const { return Rank(Bits(reflect(x) ^ flip) + turn); }
+  constexpr Key raw_key(Bits x) const { return Key(Bits(reflect(x) ^ flip) + turn); }
 
   /// The code that has this key; +0 if both zeros have it.
-  constexpr Bits code_of(Rank key) const { return reflect(Bits(Bits(key) - turn) ^ flip); }
+  constexpr Bits code_of(Key key) const { return reflect(Bits(Bits(key) - turn) ^ flip); }
 
   /// Makes all NaNs tie. It keeps the order, so it can wait until after a maximum of keys.
-  constexpr Rank rank_of_key(Rank key) const { return min_of(max_of(key, floor), ceiling); }
+  constexpr Key tie_nans(Key key) const { return min_of(max_of(key, floor), ceiling); }
 
-  constexpr Rank rank(Bits x) const { return rank_of_key(key(x)); }
+  constexpr Key key(Bits x) const { return tie_nans(raw_key(x)); }
 
  private:
   constexpr Bits reflect(Bits x) const { return x > pivot ? Bits(mirror - x) : x; }
@@ -86,7 +86,7 @@ struct Pick {
   constexpr explicit Pick(const Order& order) : ordering(order) {}
 
   constexpr Bits operator()(Bits a, Bits b) const {
-    return ordering.key(b) > ordering.key(a) ? b : a;
+    return ordering.raw_key(b) > ordering.raw_key(a) ? b : a;
   }
 };
 

@@ -1,0 +1,16 @@
+#include "hip/elementwise/map.hpp"
+#include "host/plan/backends.hpp"
+
+namespace nan8::gpu_backend {
+
+void run(const nan8_context& context, const ToFnuzJob& job) {
+  map<uint8_t, uint8_t>(context, job.operands, EachElement<uint8_t, rules::ToFnuz>{job.rule});
+}
+
+void run(const nan8_context& context, const DoubleScalesJob& job) {
+  with_stored_scale(job.scale_bytes, [&]<class Stored>(Stored) {
+    map<Stored, Stored>(context, job.operands, EachElement<Stored, rules::DoubleScale<Stored>>{});
+  });
+}
+
+}  // namespace nan8::gpu_backend

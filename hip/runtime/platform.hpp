@@ -1,0 +1,140 @@
+/// All that differs in device code between ROCm and CUDA, besides the conversion instructions.
+#pragma once
+
+#include <cstdint>
+#include <cstring>  // rocPRIM 7.2 uses it without including it
+
+#include "hip/runtime/api.hpp"
+#include "hip/runtime/tuning.hpp"
+
+#ifdef NAN8_CUDA
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cuda/atomic>
+
+// Four blocks on a multiprocessor, which leaves 64 registers each.
+#define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::workgroup_size, 4)
+#else
+#include <hip/hip_runtime.h>
+
+#include <rocprim/block/block_reduce.hpp>
+#include <rocprim/block/block_scan.hpp>
+#include <rocprim/intrinsics/thread.hpp>
+
+// Eight waves on a SIMD, which leaves 64 vector registers each.
+#define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::workgroup_size, 8)
+#endif
+
+namespace nan8::gpu_backend::platform {
+
+/// `non_temporal` is for data that won't be read again, and keeps it out of the caches.
+enum class Access : uint8_t { cached, non_temporal };
+
+#ifdef NAN8_CUDA
+
+/// Whether a wide access needs only its elements' alignment.
+inline constexpr bool has_unaligned_access = false;
+
+template <int Words, int Alignment>
+using Chunk =
+    std::conditional_t<Words == 4, uint4, std::conditional_t<Words == 2, uint2, uint32_t>>;
+
+template <int Words, int Alignment, Access How>
+__device__ inline void load_words(uint32_t* to, const void* from) {
+  const auto* source = static_cast<const Chunk<Words, Alignment>*>(from);
+  const auto chunk = How == Access::non_temporal ? __ldcs(source) : *source;
+  memcpy(to, &chunk, sizeof(chunk));
+}
+
+template <int Words, int Alignment>
+__device__ inline void store_words(void* to, const uint32_t* from) {
+  Chunk<Words, Alignment> chunk;
+  memcpy(&chunk, from, sizeof(chunk));
+  __stcs(static_cast<Chunk<Words, Alignment>*>(to), chunk);
+}
+
+__device__ inline int count_votes(bool vote) { return __syncthreads_count(vote); }
+
+template <class T>
+__device__ inline void atomic_max(T* at, T value) {
+  cuda::atomic_ref<T, cuda::thread_scope_device>(*at).fetch_max(value, cuda::memory_order_relaxed);
+}
+
+template <class T, class Op>
+__device__ inline T workgroup_reduce(T value, Op op) {
+  using Primitive = cub::BlockReduce<T, tuning::workgroup_size>;
+  __shared__ typename Primitive::TempStorage storage;
+  return Primitive(storage).Reduce(value, op);
+}
+
+template <class T, class Op>
+__device__ inline T workgroup_exclusive_scan(T value, T initial, Op op) {
+  using Primitive = cub::BlockScan<T, tuning::workgroup_size, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Primitive::TempStorage storage;
+  Primitive(storage).ExclusiveScan(value, value, initial, op);
+  return value;
+}
+
+#else
+
+/// Whether a wide access needs only its elements' alignment.
+inline constexpr bool has_unaligned_access = true;
+
+template <int Words, int Alignment>
+struct Chunk {
+  // NOLINTNEXTLINE(modernize-use-using): an alias would drop the alignment
+  typedef uint32_t Type __attribute__((vector_size(4 * Words), aligned(Alignment), may_alias));
+};
+
+template <int Words, int Alignment, Access How>
+__device__ inline void load_words(uint32_t* to, const void* from) {
+  const auto* source = static_cast<const typename Chunk<Words, Alignment>::Type*>(from);
+  const auto chunk = How == Access::non_temporal ? __builtin_nontemporal_load(source) : *source;
+  for (int i = 0; i < Words; ++i) to[i] = chunk[i];
+}
+
+template <int Words, int Alignment>
+__device__ inline void store_words(void* to, const uint32_t* from) {
+  typename Chunk<Words, Alignment>::Type chunk;
+  for (int i = 0; i < Words; ++i) chunk[i] = from[i];
+  __builtin_nontemporal_store(chunk, static_cast<typename Chunk<Words, Alignment>::Type*>(to));
+}
+
+/// A barrier. Reading the count from one lane moves it, and all that follows, to scalar registers.
+__device__ inline int count_votes(bool vote) {
+  return __builtin_amdgcn_readfirstlane(__syncthreads_count(vote ? 1 : 0));
+}
+
+/// Unlike atomicMax, this also takes bytes.
+template <class T>
+__device__ inline void atomic_max(T* at, T value) {
+  __hip_atomic_fetch_max(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+// In ROCm 6.4, rocPRIM's own storage types are marked as deprecated.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/// The result is valid in thread 0. Two calls for the same `T` need a barrier between them.
+template <class T, class Op>
+__device__ inline T workgroup_reduce(T value, Op op) {
+  using Primitive = rocprim::block_reduce<T, tuning::workgroup_size>;
+  __shared__ typename Primitive::storage_type storage;
+  Primitive().reduce(value, value, storage, op);
+  return value;
+}
+
+/// Two calls for the same `T` need a barrier between them.
+template <class T, class Op>
+__device__ inline T workgroup_exclusive_scan(T value, T initial, Op op) {
+  using Primitive = rocprim::block_scan<T, tuning::workgroup_size>;
+  __shared__ typename Primitive::storage_type storage;
+  Primitive().exclusive_scan(value, value, initial, storage, op);
+  return value;
+}
+
+#pragma GCC diagnostic pop
+
+#endif
+
+}  // namespace nan8::gpu_backend::platform

@@ -1,0 +1,35 @@
+/// Checks a reduction's arguments, and brings its axes into the form of a ReduceJob.
+#pragma once
+
+#include <optional>
+
+#include "host/api/checks/tensor.hpp"
+#include "host/plan/reduce/job.hpp"
+
+namespace nan8 {
+
+enum class Wanted : uint8_t { indices, values_alone };
+
+class ReduceCall {
+ public:
+  ReduceCall(rules::Extreme extreme, Wanted wanted, const nan8_context* context,
+             const nan8_tensor* x, const nan8_tensor* values, const nan8_tensor* indices);
+
+  void over_axis(int32_t axis, const nan8_min_max_options* options);
+  void over_segments(const nan8_tensor* given_offsets, const nan8_segment_options* options);
+
+ private:
+  void set_nan_policy(nan8_nan_policy nan);
+  void check_index_range(int64_t length) const;
+  void run(int64_t ragged_segments) const;
+
+  nan8_context context_;
+  Tensor x_;
+  std::optional<Tensor> values_;
+  std::optional<Tensor> indices_;
+  ReduceJob job_;
+};
+
+size_t workspace_size(const nan8_context& context, const TensorType& x, int64_t segments);
+
+}  // namespace nan8

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <mutex>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/cpu/elementwise/scan.cpp"
+#include <hwy/foreach_target.h>
+
+#include "host/cpu/elementwise/for_each_row.hpp"
+#include "host/cpu/runtime/isa.hpp"
+#include "host/cpu/simd/rules-inl.hpp"
+#include "host/plan/backends.hpp"
+#include "host/plan/elementwise/nonfinite.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+namespace {
+
+template <class Bits>
+class Scanner {
+ public:
+  explicit Scanner(const rules::Format& format)
+      : finite_({format, rules::Class::finite}), nans_({format, rules::Class::nan}) {}
+
+  /// Positions count from `x`.
+  NonFinite scan(const Bits* x, int64_t length) const {
+    const Scanner self = *this;
+    NonFinite found;
+    int64_t at = 0;
+    for (; at + group <= length; at += group) {
+      prefetch_after(x + at, group);
+      self.scan_group(x + at, at, found);
+    }
+    if (at < length) {
+      Bits padded[group] = {};  // zero is finite in every type
+      std::copy(x + at, x + length, padded);
+      self.scan_group(padded, at, found);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr int64_t group = 4 * lanes<Bits>;
+
+  HWY_INLINE void scan_group(const Bits* x, int64_t position, NonFinite& found) const {
+    const Tag<Signed<Bits>> d;
+    auto any = finite_.excludes(load(x));
+    for (int64_t i = lanes<Bits>; i < group; i += lanes<Bits>) {
+      any = hn::Or(any, finite_.excludes(load(x + i)));
+    }
+    if (hn::AllFalse(d, any)) return;
+
+    if (found.nans + found.infs == 0) {
+      int64_t i = 0;
+      while (i < group - lanes<Bits> && hn::AllFalse(d, finite_.excludes(load(x + i))))
+        i += lanes<Bits>;
+      found.first = position + i + hn::FindFirstTrue(d, finite_.excludes(load(x + i)));
+    }
+    uint64_t nans = group;
+    uint64_t nonfinite = 0;
+    for (int64_t i = 0; i < group; i += lanes<Bits>) {
+      nans -= hn::CountTrue(d, nans_.excludes(load(x + i)));
+      nonfinite += hn::CountTrue(d, finite_.excludes(load(x + i)));
+    }
+    found.nans += nans;
+    found.infs += nonfinite - nans;
+  }
+
+  Classify<Bits> finite_;
+  Classify<Bits> nans_;
+};
+
+template <class Bits>
+NonFinite scan_all(const nan8_context& context, const ScanJob& job) {
+  const Scanner<Bits> scanner(job.format);
+  const Axis* axis = job.operands.axes.axis;
+  NonFinite total;
+  std::mutex mutex;
+  for_each_row(context, job.operands, {0, sizeof(Bits), 0}, [&](const Rows& rows) HWY_ATTR {
+    NonFinite in_rows;
+    for (int64_t i = 0; i < rows.count; ++i) {
+      NonFinite found =
+          scanner.scan(static_cast<const Bits*>(rows.data[1]) + i * rows.stride[1], rows.length);
+      if (found.nans + found.infs == 0) continue;
+      found.first = rows.origin + i * axis[1].stride[0] + found.first * axis[0].stride[0];
+      in_rows = in_rows + found;
+    }
+    if (in_rows.nans + in_rows.infs == 0) return;
+    const std::scoped_lock lock(mutex);
+    total = total + in_rows;
+  });
+  return total;
+}
+
+void run_scan(const nan8_context& context, const ScanJob& job) {
+  NonFinite found;
+  if (job.format.is_float() && job.operands.axes.size() > 0) {
+    with_width(job.format.bytes(),
+               [&]<class Bits>(Bits) HWY_ATTR { found = scan_all<Bits>(context, job); });
+  }
+  job.out[0] = int64_t(found.nans);
+  job.out[job.out_stride] = int64_t(found.infs);
+  job.out[2 * job.out_stride] = int64_t(found.first);
+}
+
+}  // namespace
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nan8::cpu_backend {
+
+void run(const nan8_context& context, const ScanJob& job) {
+  pick_build(context, NAN8_BUILDS_OF(run_scan))(context, job);
+}
+
+}  // namespace nan8::cpu_backend
+#endif

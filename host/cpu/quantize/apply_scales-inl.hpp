@@ -1,0 +1,77 @@
+/// The one loop that applies a tile's scales. An operation handles `step` elements at a time:
+///
+///   using In, Out;  static constexpr int64_t step;
+///   void operator()(const In*, Factors factor_at, Out*, bool stream) const;
+#if defined(NAN8_CPU_APPLY_SCALES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_APPLY_SCALES_INL
+#undef NAN8_CPU_APPLY_SCALES_INL
+#else
+#define NAN8_CPU_APPLY_SCALES_INL
+#endif
+
+#include <algorithm>
+#include <bit>
+
+#include "host/cpu/quantize/for_each_tile.hpp"
+#include "host/cpu/simd/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+/// `factors_of(band)` gives a function from a column to the vector of factors there.
+template <class Op, class FactorsOf>
+HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_rows,
+                                 FactorsOf factors_of) {
+  const Op op = shared_op;  // no store can alias a copy, so its constants stay in registers
+  const TileRows rows = shared_rows;
+  const auto* in = static_cast<const typename Op::In*>(rows.in);
+  auto* out = static_cast<typename Op::Out*>(rows.out);
+  for (int64_t band = 0; band < rows.blocks_down; ++band) {
+    const auto factor_at = factors_of(band);
+    for (int64_t left = std::min(rows.block_rows, rows.count - band * rows.block_rows); left > 0;
+         --left) {
+      for (int64_t next = 0; next < rows.length; next += Op::step) {
+        const int64_t at = std::min(next, rows.length - Op::step);
+        prefetch_after<Cache::second>(in + at, Op::step, rows.ahead);
+        op(
+            in + at, [&](int64_t i) HWY_ATTR { return factor_at(at + i); }, out + at,
+            rows.non_temporal);
+      }
+      in += rows.in_stride;
+      out += rows.out_stride;
+    }
+  }
+}
+
+/// `rows.scales` holds each block's factor.
+template <class Op>
+void apply_scales(const Op& op, const TileRows& rows) {
+  const auto width = uint64_t(rows.block_columns);
+  const auto factors_in = [&](int64_t band) {
+    return reinterpret_cast<const float*>(rows.scales) + band * rows.blocks_across;
+  };
+  if (rows.blocks_across == 1 || (std::has_single_bit(width) && width >= lanes<float>)) {
+    const int shift = bits_for(rows.block_columns);
+    return apply_to_bands(op, rows, [&](int64_t band) HWY_ATTR {
+      return [shift, factors = factors_in(band)](int64_t at)
+                 HWY_ATTR { return splat<float>(factors[at >> shift]); };
+    });
+  }
+  apply_to_bands(op, rows, [&](int64_t band) HWY_ATTR {
+    const float* factors = factors_in(band);
+    if (width > 1) {
+      auto* spread = static_cast<float*>(rows.scratch);
+      for (int64_t block = 0; block < rows.blocks_across; ++block) {
+        for (uint64_t i = 0; i < width; i += lanes<float>)
+          store<float>(splat<float>(factors[block]), spread + block * width + i);
+      }
+      factors = spread;
+    }
+    return [factors](int64_t at) HWY_ATTR { return load(factors + at); };
+  });
+}
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <span>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/cpu/quantize/dequantize.cpp"
+#include <hwy/foreach_target.h>
+
+#include "host/cpu/quantize/apply_scales-inl.hpp"
+#include "host/cpu/runtime/isa.hpp"
+#include "host/cpu/simd/floats-inl.hpp"
+#include "host/cpu/simd/rules-inl.hpp"
+#include "host/cpu/simd/widen-inl.hpp"
+#include "host/plan/backends.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+namespace {
+
+/// rules::dequantize, for good scales.
+template <class To>
+struct Dequantize {
+  using In = uint8_t;
+  using Out = BitsOf<To>;
+  static constexpr int64_t step = lanes<In>;
+
+  Quiet<uint8_t> quiet;
+  Widen<float> widen;
+  bool may_saturate;
+
+  HWY_INLINE Vec<uint32_t> scale(Vec<uint32_t> q, Vec<float> factor) const {
+    const Vec<uint32_t> product = as<uint32_t>(hn::Mul(as<float>(q), factor));
+    if (HWY_LIKELY(!may_saturate)) return product;
+    const Vec<int32_t> ceiling =
+        hn::Max(magnitude_of(q), splat<int32_t>(rules::largest_dequantized<To>));
+    return hn::OrAnd(as<uint32_t>(hn::Min(magnitude_of(product), ceiling)), q,
+                     splat<uint32_t>(f32::sign));
+  }
+
+  template <class Factors>
+  HWY_INLINE void operator()(const In* codes, Factors factor_at, Out* out,
+                             bool non_temporal) const {
+    constexpr int64_t width = lanes<float>;
+    auto [a, b, c, d] = widen(quiet(load(codes)));
+    store_floats<To>(scale(a, factor_at(0)), scale(b, factor_at(width)), out, non_temporal);
+    store_floats<To>(scale(c, factor_at(2 * width)), scale(d, factor_at(3 * width)),
+                     out + 2 * width, non_temporal);
+  }
+};
+
+float largest_scale(const TileRows& rows) {
+  uint32_t largest = 0;
+  for (const uint32_t scale : std::span(rows.scales, rows.blocks_across * rows.blocks_down)) {
+    largest = std::max(largest, scale);
+  }
+  return rules::as_float(largest);
+}
+
+void run_dequantize(const nan8_context& context, const DequantizeJob& job) {
+  const rules::Format from = rules::format_of(job.from);
+  const float largest_code = rules::as_float(
+      rules::widen_magnitude(rules::format_of(DType::float32), from, uint32_t(from.largest())));
+  with_wide_float_type(job.to, [&]<class To>(To) HWY_ATTR {
+    const auto apply = [&](const TileRows& rows) HWY_ATTR {
+      const bool may_saturate =
+          rules::bits_of(largest_code * largest_scale(rows)) > rules::largest_dequantized<To>;
+      apply_scales(Dequantize<To>{Quiet<uint8_t>(rules::Quiet<uint8_t>(from)),
+                                  Widen<float>(job.from), may_saturate},
+                   rows);
+    };
+    TileWalk(context, job.operands, sizeof(To), 1)
+        .run({.measures = 0, .applies = 1}, [](const TileRows&) {}, apply);
+  });
+}
+
+}  // namespace
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nan8::cpu_backend {
+
+void run(const nan8_context& context, const DequantizeJob& job) {
+  pick_build(context, NAN8_BUILDS_OF(run_dequantize))(context, job);
+}
+
+}  // namespace nan8::cpu_backend
+#endif

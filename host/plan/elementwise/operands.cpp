@@ -1,0 +1,103 @@
+#include "host/plan/elementwise/operands.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "host/api/checks/refusal.hpp"
+
+namespace nan8 {
+namespace {
+
+void check_broadcast(const Tensor& out, const Tensor& input) {
+  const int missing = out.rank() - input.rank();
+  bool fits = missing >= 0;
+  for (int i = 0; fits && i < input.rank(); ++i) {
+    fits = input.shape[i] == 1 || input.shape[i] == out.shape[i + missing];
+  }
+  if (!fits) {
+    refuse(NAN8_BAD_VALUE, input.name, " has shape ", input.shape, ", which doesn't broadcast to ",
+           out.name, "'s shape ", out.shape);
+  }
+}
+
+int64_t broadcast_stride(const Tensor& input, int axis_from_end) {
+  const int axis = input.rank() - 1 - axis_from_end;
+  return axis >= 0 && input.shape[axis] != 1 ? input.strides[axis] : 0;
+}
+
+/// Moves the axis that makes the best rows for a tile to position 1.
+void choose_rows(MapOperands& operands) {
+  Axes& axes = operands.axes;
+  if (axes.rank < 2) return;
+  const std::span outer(axes.axis + 1, axes.rank - 1);
+  for (int k = 1; k < max_operands; ++k) {
+    const auto step = [k](const Axis& axis) { return uint64_t(std::abs(axis.stride[k])) - 1; };
+    const auto fastest = std::ranges::min_element(outer, {}, step);
+    if (axes.axis[0].stride[k] != 0 && step(*fastest) < step(axes.axis[0])) {
+      std::swap(outer[0], *fastest);
+      operands.transposed = true;
+      return;
+    }
+  }
+  constexpr int64_t small_plane = 1024;
+  if (axes.axis[0].extent * outer[0].extent < small_plane) {
+    std::swap(outer[0], *std::ranges::max_element(outer, {}, &Axis::extent));
+  }
+}
+
+MapOperands arrange(std::span<const Tensor* const> tensors) {
+  const Tensor& out = *tensors[0];
+  for (const Tensor* input : tensors.subspan(1)) {
+    check_broadcast(out, *input);
+    check_disjoint_or_same(out, *input);
+  }
+
+  MapOperands operands;
+  for (size_t k = 0; k < tensors.size(); ++k) operands.data[k] = tensors[k]->data;
+  for (int from_end = 0; from_end < out.rank(); ++from_end) {
+    Axis axis{out.shape[out.rank() - 1 - from_end], {}};
+    const bool backward = broadcast_stride(out, from_end) < 0;
+    for (size_t k = 0; k < tensors.size(); ++k) {
+      const int64_t stride = broadcast_stride(*tensors[k], from_end);
+      axis.stride[k] = backward ? -stride : stride;
+      if (backward) {
+        operands.data[k] = static_cast<char*>(operands.data[k]) +
+                           (axis.extent - 1) * stride * tensors[k]->format.bytes();
+      }
+    }
+    operands.axes.push(axis);
+  }
+  if (operands.axes.rank == 0) operands.axes.axis[0].stride = {1, 1, 1};
+  operands.axes.sort_by(0);
+  operands.axes.merge();
+  choose_rows(operands);
+  return operands;
+}
+
+}  // namespace
+
+MapOperands map_operands(const Tensor& out, const Tensor& x) {
+  return arrange(std::array{&out, &x});
+}
+
+MapOperands map_operands(const Tensor& out, const Tensor& a, const Tensor& b) {
+  const bool a_is_smaller = a.highest - a.lowest < b.highest - b.lowest;
+  return arrange(a_is_smaller ? std::array{&out, &b, &a} : std::array{&out, &a, &b});
+}
+
+MapOperands scan_operands(const Tensor& x) {
+  MapOperands operands;
+  operands.data[1] = x.data;
+  int64_t position_stride = 1;
+  for (int i = x.rank() - 1; i >= 0; --i) {
+    operands.axes.push({x.shape[i], {position_stride, x.strides[i]}});
+    position_stride *= x.shape[i];
+  }
+  operands.axes.sort_by(1);
+  operands.axes.merge();
+  choose_rows(operands);
+  return operands;
+}
+
+}  // namespace nan8

@@ -1,0 +1,35 @@
+nan8_add_mutant(no_clamp CHIP gfx942 SOURCE hip/elementwise/cast.hip HEADER include/nan8/device.hpp
+  REPLACE "min_of(magnitude, ceiling)" WITH "magnitude" FAILS *Cast.*)
+nan8_add_mutant(no_nan_select CHIP gfx1201 SOURCE hip/elementwise/cast.hip HEADER include/nan8/device.hpp
+  REPLACE "ones_above(magnitudes, finite_headroom)" WITH "0"
+  FAILS *Cases.AClampEatsNanOrInf)
+nan8_add_mutant(ties_round_down CHIP gfx90a SOURCE hip/elementwise/cast.hip HEADER include/nan8/rules/convert.hpp
+  REPLACE " + ((scaled >> shift) & 1)" WITH ""
+  FAILS Cast.*)
+nan8_add_mutant(overflow_on_a_tie CHIP gfx942 SOURCE hip/elementwise/cast.hip HEADER include/nan8/rules/convert.hpp
+  REPLACE "half_step - (to.largest() & 1)" WITH "half_step - 1"
+  FAILS Cases.*)
+nan8_add_mutant(negative_zero_in_fnuz CHIP gfx942 SOURCE hip/elementwise/cast.hip HEADER include/nan8/device.hpp
+  REPLACE "has_negative_zero ? ~0U : codes + in_each_byte(0x7f)" WITH "~0U"
+  FAILS Cases.*)
+nan8_add_mutant(no_nan_guard CHIP gfx942 SOURCE hip/elementwise/min_max.hip HEADER include/nan8/rules/ordering.hpp
+  REPLACE "quiet(op(operands...))" WITH "op(operands...)"
+  FAILS MinMax.*)
+nan8_add_mutant(last_non_finite CHIP gfx942 SOURCE hip/elementwise/scan.hip HEADER host/plan/elementwise/nonfinite.hpp
+  REPLACE "min_of(a.first, b.first)" WITH "max_of(a.first + 1, b.first + 1) - 1"
+  FAILS Classify.*)
+nan8_add_mutant(cpu_ties_round_down SOURCE host/cpu/elementwise/cast.cpp HEADER host/cpu/simd/narrow-inl.hpp
+  REPLACE "splat<uint16_t>(0x100)" WITH "splat<uint16_t>(0)"
+  FAILS Cast.*)
+nan8_add_mutant(cpu_rounds_twice SOURCE host/cpu/elementwise/cast.cpp HEADER host/cpu/simd/narrow-inl.hpp
+  REPLACE "hn::Min(lower_halves(first, second), splat<T>(1))" WITH "splat<T>(0)"
+  FAILS Cases.*)
+nan8_add_mutant(cpu_no_nan_guard SOURCE host/cpu/elementwise/min_max.cpp
+  REPLACE "nan_, winner)" WITH "winner, winner)"
+  FAILS MinMax.*)
+nan8_add_mutant(cpu_stale_stage SOURCE host/cpu/elementwise/for_each_row.cpp
+  REPLACE "tile.origin[k] != last.origin[k] ||" WITH ""
+  FAILS Layouts.ABroadcast*)
+nan8_add_mutant(cpu_rewrites_in_place SOURCE host/cpu/elementwise/cast.cpp HEADER host/cpu/elementwise/map-inl.hpp
+  REPLACE " && may_rewrite" WITH ""
+  FAILS Layouts.*)
