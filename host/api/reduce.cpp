@@ -46,6 +46,24 @@ nan8_status nan8_amin(const nan8_context* context, const nan8_tensor* x, int32_t
   });
 }
 
+nan8_status nan8_amax_axes(const nan8_context* context, const nan8_tensor* x, const int64_t* axes,
+                           int32_t axis_count, const nan8_tensor* values,
+                           const nan8_min_max_options* options) {
+  return guarded(__func__, [&] {
+    ReduceCall(max, Wanted::values_alone, context, x, values, nullptr)
+        .over_axes(read_axis_list(axes, axis_count), options);
+  });
+}
+
+nan8_status nan8_amin_axes(const nan8_context* context, const nan8_tensor* x, const int64_t* axes,
+                           int32_t axis_count, const nan8_tensor* values,
+                           const nan8_min_max_options* options) {
+  return guarded(__func__, [&] {
+    ReduceCall(min, Wanted::values_alone, context, x, values, nullptr)
+        .over_axes(read_axis_list(axes, axis_count), options);
+  });
+}
+
 nan8_status nan8_segment_argmax(const nan8_context* context, const nan8_tensor* x,
                                 const nan8_tensor* offsets, const nan8_tensor* values,
                                 const nan8_tensor* indices, const nan8_segment_options* options) {

@@ -7,6 +7,10 @@
 
 namespace nan8 {
 
+/// These throw. A call whose type no kernel was built for must fail, and not just write nothing.
+[[noreturn]] void refuse_unlisted_type(DType type);
+[[noreturn]] void refuse_unlisted_width(int bytes);
+
 /// Calls `f` with a value of the unsigned type that has this many bytes.
 template <class F>
 void with_width(int bytes, F&& f) {
@@ -14,7 +18,8 @@ void with_width(int bytes, F&& f) {
     case 1: return f(uint8_t{});
     case 2: return f(uint16_t{});
     case 4: return f(uint32_t{});
-    default: return f(uint64_t{});
+    case 8: return f(uint64_t{});
+    default: refuse_unlisted_width(bytes);
   }
 }
 
@@ -32,6 +37,12 @@ void with_fp8_type(DType type, F&& f) {
 template <class F>
 void with_wide_float_type(DType type, F&& f) {
   with_type<float, bfloat16, float16, double>(type, f);
+}
+
+template <class F>
+void with_float_type(DType type, F&& f) {
+  with_type<float, bfloat16, float16, double, float8_e4m3fn, float8_e5m2, float8_e4m3fnuz,
+            float8_e5m2fnuz>(type, f);
 }
 
 }  // namespace nan8

@@ -2,6 +2,7 @@
 ///
 /// Calls are stateless and thread-safe. A GPU call is queued on the context's stream and never
 /// allocates, waits or copies to the host. A call that is refused leaves its outputs untouched.
+/// An output shares no byte with another operand, unless a call lets it be exactly an input.
 #ifndef NAN8_NAN8_H
 #define NAN8_NAN8_H
 
@@ -29,6 +30,10 @@ enum {
 /// Describes this thread's latest failed call. Valid until its next one.
 NAN8_API const char* nan8_last_error(void);
 
+/// If that call was refused because an output overlaps an input, this is the input's name as a
+/// parameter, such as "x": a copy of it would be accepted. After any other failure it is NULL.
+NAN8_API const char* nan8_last_overlapping_input(void);
+
 // ---- Tensors ------------------------------------------------------------------------------------
 
 typedef int32_t nan8_dtype;
@@ -49,7 +54,7 @@ enum {
   NAN8_UINT16 = 14,
   NAN8_UINT32 = 15,
   NAN8_UINT64 = 16,
-  NAN8_BOOL = 17,
+  NAN8_BOOL = 17,           ///< an integer type that holds 0 and 1
   NAN8_FLOAT8_E8M0FNU = 18  ///< for scales: 2^(code - 127), and FF is NaN
 };
 
@@ -89,8 +94,9 @@ enum {
   NAN8_ISA_AVX512_VBMI = 5  ///< as in Ice Lake, Zen 4 and later
 };
 
-/// Like every option struct, this starts with its `sizeof`, so that it can grow. A size of 0 means
-/// the fields of version 0.1. A zeroed field is its default, but `backend` has to be chosen.
+/// Like every option struct, this starts with its `sizeof`, so that it can grow: the library reads
+/// no more than that, and later fields keep their defaults. A size of 0 means the struct as it was
+/// first released. A zeroed field is its default, but `backend` has to be chosen.
 typedef struct nan8_context {
   uint32_t size;
   nan8_backend backend;
@@ -109,22 +115,6 @@ NAN8_API nan8_status nan8_check_context(const nan8_context* context);
 NAN8_API nan8_status nan8_workspace_size(const nan8_context* context, const nan8_tensor* x,
                                          int64_t segments, size_t* size);
 
-typedef int32_t nan8_operation;
-enum {
-  NAN8_OPERATION_CAST = 1,
-  NAN8_OPERATION_MIN_MAX = 2,      ///< maximum, minimum and clamp
-  NAN8_OPERATION_CLASSIFY = 3,     ///< isnan, isinf and isfinite
-  NAN8_OPERATION_SCAN = 4,         ///< scan_nonfinite
-  NAN8_OPERATION_ARG_MIN_MAX = 5,  ///< argmax, argmin and their segment forms; `out` is the indices
-  NAN8_OPERATION_FOLD_MIN_MAX = 6,  ///< amax, amin, segment_max and segment_min
-  NAN8_OPERATION_QUANTIZE = 7,
-  NAN8_OPERATION_DEQUANTIZE = 8,
-  NAN8_OPERATION_TO_FNUZ = 9
-};
-
-/// Returns 1 if `operation` takes an input of type `x` to an output of type `out`, and else 0.
-NAN8_API int nan8_supports(nan8_operation operation, nan8_dtype x, nan8_dtype out);
-
 // ---- Casts --------------------------------------------------------------------------------------
 
 typedef int32_t nan8_overflow;
@@ -139,7 +129,8 @@ typedef struct nan8_cast_options {
   nan8_overflow overflow;
 } nan8_cast_options;
 
-/// Converts between float types, one or both of them fp8. `options` may be NULL, here and below.
+/// Converts between float types, one or both of them fp8, or from e8m0 to a float type. `options`
+/// may be NULL, here and below.
 /// Rounding: once, to nearest even, before the test for overflow. Widening is exact.
 /// NaN:      stays NaN, quiet and without payload; it keeps its sign where both types have one.
 /// Zeros:    -0 and negative underflow give +0 in FNUZ formats.
@@ -147,8 +138,9 @@ NAN8_API nan8_status nan8_cast(const nan8_context* context, const nan8_tensor* x
                                const nan8_tensor* out, const nan8_cast_options* options);
 
 // ---- Quantization -------------------------------------------------------------------------------
-// Scales are float32 or e8m0. One below 2^-127, or not finite, is bad: the CPU refuses it, and a
-// GPU writes NaN for all that it scales. None of these calls needs a workspace.
+// nan8_quantize writes float32, bfloat16 or e8m0 scales, in the shape that nan8_scale_shape gives.
+// Given scales may also be float16. They may have that shape; that shape with some axes 1, which
+// broadcast; that shape with all its 1s left out; or one value. No call here needs a workspace.
 
 /// The part of the last two axes that shares a scale; -1 means the whole axis. Blocks at the edges
 /// may be short. A 1-D tensor is one row. A NULL block means one scale for the whole tensor.
@@ -165,7 +157,7 @@ NAN8_API nan8_status nan8_scale_shape(const nan8_tensor* x, const nan8_block* bl
 /// How a scale follows from `a`, the largest finite magnitude in its block.
 typedef int32_t nan8_scale_rule;
 enum {
-  NAN8_SCALE_DEFAULT = 0,     ///< `exact` for float32 scales, and `pow2_ceil` for e8m0
+  NAN8_SCALE_DEFAULT = 0,     ///< `pow2_ceil` for e8m0 scales, and `exact` for the others
   NAN8_SCALE_EXACT = 1,       ///< a / bound
   NAN8_SCALE_POW2_CEIL = 2,   ///< the smallest power of two with scale * bound >= a
   NAN8_SCALE_POW2_FLOOR = 3,  ///< 2^(floor(log2 a) - floor(log2 bound)), as in OCP MX
@@ -184,20 +176,22 @@ typedef struct nan8_quantize_options {
 
 /// Writes a scale for each block of `x`, and the scaled elements as fp8.
 /// Rounding: float32 arithmetic, to nearest even. Unless `overflow` is `nan`, finite values are
-///           then clamped to +-bound.
+///           then clamped to +-bound. A bfloat16 scale is rounded first, and the codes follow it.
 /// NaN:      a NaN or Inf is cast unscaled, and has no effect on its block's scale.
 /// Empty:    a block with no magnitude above zero gets `min_scale`.
 NAN8_API nan8_status nan8_quantize(const nan8_context* context, const nan8_tensor* x,
                                    const nan8_block* block, const nan8_tensor* q,
                                    const nan8_tensor* scale, const nan8_quantize_options* options);
 
-/// The same with given scales, so `scale_rule`, `amax_limit` and `min_scale` have no effect.
+/// The same with given scales, so `scale_rule`, `amax_limit` and `min_scale` have no effect. A
+/// scale below 2^-127, or not finite, is bad: the CPU refuses it, and a GPU writes NaN for its
+/// block.
 NAN8_API nan8_status nan8_quantize_static(const nan8_context* context, const nan8_tensor* x,
                                           const nan8_tensor* scale, const nan8_block* block,
                                           const nan8_tensor* q,
                                           const nan8_quantize_options* options);
 
-/// Writes q * scale.
+/// Writes q * scale, whatever the scale: zero, negative, subnormal and NaN ones too.
 /// Rounding: to float32, and then to `out`'s type. A finite code saturates, and never gives Inf.
 /// NaN:      the positive quiet one.
 NAN8_API nan8_status nan8_dequantize(const nan8_context* context, const nan8_tensor* q,
@@ -205,8 +199,9 @@ NAN8_API nan8_status nan8_dequantize(const nan8_context* context, const nan8_ten
                                      const nan8_tensor* out);
 
 /// Turns OCP codes and their scales into FNUZ ones with the same products. Finite codes keep their
-/// bits and scales double; one that is too large to double is bad. `out` may be exactly `q`, but
-/// `out_scale` must be apart from `scale`, which other shards may share.
+/// bits and scales double. A finite scale that can't be doubled is refused by the CPU, and becomes
+/// NaN on a GPU. `out` may be exactly `q`, but `out_scale` must be apart from `scale`, which other
+/// shards may share.
 /// NaN:   NaN and Inf give the FNUZ NaN.
 /// Zeros: -0 gives +0.
 NAN8_API nan8_status nan8_to_fnuz(const nan8_context* context, const nan8_tensor* q,
@@ -255,7 +250,13 @@ NAN8_API nan8_status nan8_clamp(const nan8_context* context, const nan8_tensor* 
                                 const nan8_scalar* lo, const nan8_scalar* hi,
                                 const nan8_tensor* out, const nan8_min_max_options* options);
 
-/// Writes a bool for each element. Integers are finite.
+/// The same with tensors as bounds, of `x`'s type. Either may be NULL. Where lo > hi, hi wins.
+/// NaN: a bound's is treated as nan8_maximum and nan8_minimum treat any other.
+NAN8_API nan8_status nan8_clamp_arrays(const nan8_context* context, const nan8_tensor* x,
+                                       const nan8_tensor* lo, const nan8_tensor* hi,
+                                       const nan8_tensor* out, const nan8_min_max_options* options);
+
+/// Writes a bool for each element. Integers are finite, and so is e8m0 but for its NaN.
 NAN8_API nan8_status nan8_isnan(const nan8_context* context, const nan8_tensor* x,
                                 const nan8_tensor* out);
 NAN8_API nan8_status nan8_isinf(const nan8_context* context, const nan8_tensor* x,
@@ -275,10 +276,9 @@ NAN8_API nan8_status nan8_scan_nonfinite(const nan8_context* context, const nan8
 
 /// Writes the position of the largest, or smallest, element along `axis`, and that element bit for
 /// bit unless `values` is NULL. A negative axis counts from the end. The outputs have `x`'s shape
-/// with the axis left out, or kept with length 1.
-/// Ties:  the first wins; -0 equals +0.
-/// NaN:   `propagate` picks the first NaN; `ignore` picks one only if there is nothing else.
-/// Empty: an empty axis is refused.
+/// with the axis left out, or kept with length 1. Axis 0 or -1 of a tensor of rank 0 is its
+/// element. Ties:  the first wins; -0 equals +0. NaN:   `propagate` picks the first NaN; `ignore`
+/// picks one only if there is nothing else. Empty: an empty axis is refused.
 NAN8_API nan8_status nan8_argmax(const nan8_context* context, const nan8_tensor* x, int32_t axis,
                                  const nan8_tensor* values, const nan8_tensor* indices,
                                  const nan8_min_max_options* options);
@@ -292,6 +292,15 @@ NAN8_API nan8_status nan8_amax(const nan8_context* context, const nan8_tensor* x
                                const nan8_tensor* values, const nan8_min_max_options* options);
 NAN8_API nan8_status nan8_amin(const nan8_context* context, const nan8_tensor* x, int32_t axis,
                                const nan8_tensor* values, const nan8_min_max_options* options);
+
+/// The same over `axis_count` distinct axes, in any order. The output leaves them all out, or keeps
+/// them all with length 1. With no axes, each element is folded alone.
+NAN8_API nan8_status nan8_amax_axes(const nan8_context* context, const nan8_tensor* x,
+                                    const int64_t* axes, int32_t axis_count,
+                                    const nan8_tensor* values, const nan8_min_max_options* options);
+NAN8_API nan8_status nan8_amin_axes(const nan8_context* context, const nan8_tensor* x,
+                                    const int64_t* axes, int32_t axis_count,
+                                    const nan8_tensor* values, const nan8_min_max_options* options);
 
 typedef struct nan8_segment_options {
   uint32_t size;
@@ -322,6 +331,69 @@ NAN8_API nan8_status nan8_segment_max(const nan8_context* context, const nan8_te
 NAN8_API nan8_status nan8_segment_min(const nan8_context* context, const nan8_tensor* x,
                                       const nan8_tensor* offsets, const nan8_tensor* values,
                                       const nan8_segment_options* options);
+
+// ---- Types and shapes of results ----------------------------------------------------------------
+// These need no context and no data, so a binding can ask them before it allocates, or as it
+// traces.
+
+/// The operations, each with its inputs and its results in the order that nan8_describe has them.
+typedef int32_t nan8_operation;
+enum {
+  NAN8_OPERATION_CAST = 1,                  ///< x -> out
+  NAN8_OPERATION_MIN_MAX = 2,               ///< maximum, minimum: a, [b] -> out
+  NAN8_OPERATION_CLASSIFY = 3,              ///< isnan, isinf, isfinite: x -> out
+  NAN8_OPERATION_SCAN = 4,                  ///< scan_nonfinite: x -> out
+  NAN8_OPERATION_ARG_MIN_MAX = 5,           ///< argmax, argmin: x -> values, indices
+  NAN8_OPERATION_FOLD_MIN_MAX = 6,          ///< amax, amin: x -> values
+  NAN8_OPERATION_QUANTIZE = 7,              ///< x -> q, scale; or with given scales x, scale -> q
+  NAN8_OPERATION_DEQUANTIZE = 8,            ///< q, scale -> out
+  NAN8_OPERATION_TO_FNUZ = 9,               ///< q, scale -> out, out_scale
+  NAN8_OPERATION_CLAMP = 10,                ///< x, [lo], [hi] -> out
+  NAN8_OPERATION_SEGMENT_ARG_MIN_MAX = 11,  ///< x, offsets -> values, indices
+  NAN8_OPERATION_SEGMENT_FOLD_MIN_MAX = 12  ///< segment_max, segment_min: x, offsets -> values
+};
+
+/// Returns 1 if `operation` takes a first input of type `x` to an output of type `out`, and else 0.
+/// Where there are two results, `out` stands for the indices or the codes.
+NAN8_API int nan8_supports(nan8_operation operation, nan8_dtype x, nan8_dtype out);
+
+/// In a shape that nan8_describe takes or gives: an extent that isn't known yet.
+enum { NAN8_UNKNOWN_EXTENT = -1 };
+
+/// How one extent of a result follows from the inputs, for callers whose sizes are symbols. It is
+/// ceil(n / divisor) + addend, where n is the extent of axis `axis` in the inputs that are named.
+/// If several are, n is what theirs broadcast to. If none is, n is 0.
+typedef struct nan8_extent_origin {
+  uint32_t inputs;  ///< bit i names input i
+  int32_t axis;     ///< counted from the end, so -1 is the last
+  int64_t divisor;
+  int64_t addend;
+} nan8_extent_origin;
+
+typedef struct nan8_result {
+  nan8_dtype dtype;
+  int32_t rank;
+  int64_t shape[NAN8_MAX_RANK];
+  nan8_extent_origin origins[NAN8_MAX_RANK];
+} nan8_result;
+
+/// What a call's results depend on besides its inputs. An operation reads only its own fields.
+typedef struct nan8_describe_options {
+  uint32_t size;
+  nan8_dtype dtype;         ///< of cast's or dequantize's out, of q, or of indices (int64 if 0)
+  nan8_dtype scale_dtype;   ///< of the scales that quantize writes; float32 if 0
+  int32_t keep_axes;        ///< if not 0, reduced axes stay, with length 1
+  const nan8_block* block;  ///< of quantize and dequantize
+  const int64_t* axes;      ///< those to reduce; NULL means all
+  int64_t axis_count;
+} nan8_describe_options;
+
+/// Gives the type and shape of each result of a call, or the refusal that the call would give for
+/// these types and shapes. Only an input's `dtype`, `rank` and `shape` are read. An optional input
+/// may be NULL or, at the end, left out. `results` needs room for the operation's results.
+NAN8_API nan8_status nan8_describe(nan8_operation operation, const nan8_tensor* const* inputs,
+                                   int32_t input_count, const nan8_describe_options* options,
+                                   nan8_result* results, int32_t* result_count);
 
 // NOLINTEND(modernize-*)
 #endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "nan8/nan8.h"
 #include "nan8/types.hpp"
@@ -64,6 +65,15 @@ struct SegmentOptions {
   int32_t* bad_offsets = nullptr;              ///< GPU: a device word that bad offsets set to 1
 };
 
+/// What a call's results depend on besides its inputs: see nan8_describe_options.
+struct DescribeOptions {
+  DType dtype = DType::none;
+  DType scale_dtype = DType::none;
+  Block block = per_tensor;
+  std::optional<Dims> axes = std::nullopt;  ///< those to reduce; all, if there is no list
+  bool keep_axes = false;
+};
+
 namespace detail {
 
 /// A C struct that lives as long as the call that takes its address.
@@ -76,6 +86,12 @@ struct Temporary {
 template <class Void>
 Temporary<nan8_tensor> to_c(const View<Void>& view) {
   return Temporary<nan8_tensor>{view.tensor()};
+}
+inline const nan8_tensor* pointer_to(const std::optional<nan8_tensor>& tensor) {
+  return tensor ? &*tensor : nullptr;
+}
+inline std::optional<nan8_tensor> tensor_of(const std::optional<Input>& view) {
+  return view ? std::optional(view->tensor()) : std::nullopt;
 }
 inline const nan8_scalar* to_c(const Scalar& scalar) { return &scalar; }
 inline const nan8_scalar* to_c(const std::optional<Scalar>& scalar) {
@@ -99,6 +115,11 @@ inline Temporary<nan8_segment_options> to_c(const SegmentOptions& options) {
   return {{sizeof(nan8_segment_options), nan8_nan_policy(options.nan), to_c(options.empty),
            options.bad_offsets, options.absolute ? 1 : 0}};
 }
+inline Temporary<nan8_describe_options> to_c(const DescribeOptions& options) {
+  return {{sizeof(nan8_describe_options), nan8_dtype(options.dtype),
+           nan8_dtype(options.scale_dtype), options.keep_axes ? 1 : 0, to_c(options.block),
+           options.axes ? options.axes->data() : nullptr, options.axes ? options.axes->rank() : 0}};
+}
 template <class T>
   requires std::is_scalar_v<T>
 T to_c(T plain) {
@@ -121,6 +142,23 @@ inline size_t workspace_size(const Context& on, const Input& x, int64_t segments
   size_t size = 0;
   detail::call(nan8_workspace_size, on, x, segments, &size);
   return size;
+}
+
+/// The types and shapes of a call's results. The inputs' data may be null.
+inline std::vector<nan8_result> describe(nan8_operation operation,
+                                         const std::vector<std::optional<Input>>& inputs,
+                                         const DescribeOptions& options = {}) {
+  std::vector<std::optional<nan8_tensor>> tensors(inputs.size());
+  std::vector<const nan8_tensor*> pointers(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    tensors[i] = detail::tensor_of(inputs[i]);
+    pointers[i] = detail::pointer_to(tensors[i]);
+  }
+  std::array<nan8_result, 2> results{};
+  int32_t count = 0;
+  detail::call(nan8_describe, operation, pointers.data(), int32_t(pointers.size()), options,
+               results.data(), &count);
+  return {results.begin(), results.begin() + count};
 }
 
 inline void cast(const Context& on, const Input& x, const Output& out, CastOptions options = {}) {
@@ -172,6 +210,12 @@ inline void clamp(const Context& on, const Input& x, std::optional<Scalar> lo,
                   std::optional<Scalar> hi, const Output& out, MinMaxOptions options = {}) {
   detail::call(nan8_clamp, on, x, lo, hi, out, options);
 }
+inline void clamp_arrays(const Context& on, const Input& x, const std::optional<Input>& lo,
+                         const std::optional<Input>& hi, const Output& out,
+                         MinMaxOptions options = {}) {
+  detail::call(nan8_clamp_arrays, on, x, detail::pointer_to(detail::tensor_of(lo)),
+               detail::pointer_to(detail::tensor_of(hi)), out, options);
+}
 
 inline void isnan(const Context& on, const Input& x, const Output& out) {
   detail::call(nan8_isnan, on, x, out);
@@ -209,6 +253,14 @@ inline void amax(const Context& on, const Input& x, int axis, const Output& valu
 inline void amin(const Context& on, const Input& x, int axis, const Output& values,
                  MinMaxOptions options = {}) {
   detail::call(nan8_amin, on, x, axis, values, options);
+}
+inline void amax_axes(const Context& on, const Input& x, const Dims& axes, const Output& values,
+                      MinMaxOptions options = {}) {
+  detail::call(nan8_amax_axes, on, x, axes.data(), axes.rank(), values, options);
+}
+inline void amin_axes(const Context& on, const Input& x, const Dims& axes, const Output& values,
+                      MinMaxOptions options = {}) {
+  detail::call(nan8_amin_axes, on, x, axes.data(), axes.rank(), values, options);
 }
 
 inline void segment_argmax(const Context& on, const Input& x, const Input& offsets,

@@ -26,7 +26,7 @@ class Error : public std::runtime_error {
   nan8_status status_;
 };
 
-/// A shape, or strides in elements.
+/// A shape, strides in elements, or a list of axes.
 class Dims {
  public:
   Dims() = default;

@@ -2,31 +2,52 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <span>
+#include <type_traits>
 
 #include "host/api/checks/refusal.hpp"
 #include "nan8/types.hpp"
 
 namespace nan8 {
 
-/// A caller built against a later header may pass a longer struct, if its new fields are zero.
+/// The size that an option struct was first released with. Callers that pass a size of 0 have this
+/// much, so these numbers never change. A struct grows at its end, and by no padding.
+template <class Options>
+inline constexpr size_t first_size = 0;
+// clang-format off
+template <> inline constexpr size_t first_size<nan8_context> = 40;
+template <> inline constexpr size_t first_size<nan8_cast_options> = 8;
+template <> inline constexpr size_t first_size<nan8_quantize_options> = 40;
+template <> inline constexpr size_t first_size<nan8_min_max_options> = 8;
+template <> inline constexpr size_t first_size<nan8_segment_options> = 32;
+template <> inline constexpr size_t first_size<nan8_describe_options> = 40;
+// clang-format on
+
+/// Copies as much of a struct as the caller has, and leaves the rest zero. A caller built against a
+/// later header may pass a longer one, if the fields that this version lacks are zero.
 template <class Options>
 Options read_options(const char* name, const Options* given) {
+  static_assert(0 < first_size<Options> && first_size<Options> <= sizeof(Options));
+  static_assert(std::has_unique_object_representations_v<Options>, "padding may hold garbage");
   if (given == nullptr) return {};
-  const size_t size = given->size;
-  if (size != 0 && size != sizeof(Options)) {
-    constexpr size_t plausible_size = 1024;
-    if (size < sizeof(Options) || size > plausible_size) {
-      refuse(NAN8_BAD_VALUE, name, "->size is ", size, ", but the struct has ", sizeof(Options),
-             " bytes");
-    }
-    const std::span later(reinterpret_cast<const char*>(given + 1), size - sizeof(Options));
-    if (std::ranges::any_of(later, [](char byte) { return byte != 0; })) {
-      refuse(NAN8_BAD_VALUE, name, " sets fields beyond the ", sizeof(Options),
-             " bytes that this version of nan8 knows");
-    }
+  const size_t size = given->size != 0 ? given->size : first_size<Options>;
+  if (size == sizeof(Options)) return *given;
+
+  constexpr size_t plausible_size = 1024;
+  if (size < first_size<Options> || size > plausible_size || size % sizeof(uint32_t) != 0) {
+    refuse(NAN8_BAD_VALUE, name, "->size is ", size, ", but the struct has ", sizeof(Options),
+           " bytes");
   }
-  return *given;
+  const std::span bytes(reinterpret_cast<const char*>(given), size);
+  const size_t known = std::min(size, sizeof(Options));
+  if (std::ranges::any_of(bytes.subspan(known), [](char byte) { return byte != 0; })) {
+    refuse(NAN8_BAD_VALUE, name, " sets fields beyond the ", sizeof(Options),
+           " bytes that this version of nan8 knows");
+  }
+  Options options{};
+  std::memcpy(&options, given, known);
+  return options;
 }
 
 /// `value` as an enumerator from 0 to `last`.

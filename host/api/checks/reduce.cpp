@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 
 #include "host/api/checks/options.hpp"
 #include "host/api/checks/scalar_operand.hpp"
@@ -14,43 +13,31 @@ namespace {
 
 using OptionalTensor = std::optional<Tensor>;
 
-/// An output has `x`'s shape with the axes in [first, last) left out, or kept with extent 1.
-void check_reduced_shape(const OptionalTensor& output, const Tensor& x, int first, int last) {
+void check_reduced_shape(const OptionalTensor& output, const Tensor& x, const ReducedAxes& axes) {
   if (!output) return;
-  std::array<int64_t, max_rank> kept;
-  std::array<int64_t, max_rank> dropped;
-  size_t dropped_rank = 0;
-  for (int i = 0; i < x.rank(); ++i) {
-    const bool is_reduced = first <= i && i < last;
-    kept[i] = is_reduced ? 1 : x.shape[i];
-    if (!is_reduced) dropped[dropped_rank++] = x.shape[i];
-  }
-  const Shape with_axis{{kept.data(), x.shape.size()}};
-  const Shape without_axis{{dropped.data(), dropped_rank}};
-  if (!std::ranges::equal(output->shape, without_axis) &&
-      !std::ranges::equal(output->shape, with_axis)) {
-    refuse(NAN8_BAD_VALUE, output->name, " has shape ", output->shape, ", but should have ",
-           without_axis, " or ", with_axis);
-  }
+  const bool keeps_axes = output->rank() == x.rank();
+  if (std::ranges::equal(output->shape, reduced_shape(x, axes, keeps_axes).shape())) return;
+  refuse(NAN8_BAD_VALUE, output->name, " has shape ", output->shape, ", but should have ",
+         reduced_shape(x, axes, false).shape(), " or ", reduced_shape(x, axes, true).shape());
 }
 
-void check_segmented_shape(const OptionalTensor& output, const Tensor& x, int64_t segments) {
-  std::array<int64_t, max_rank> extents;
-  std::ranges::copy(x.shape, extents.begin());
-  extents[0] = segments;
-  const Shape expected{{extents.data(), x.shape.size()}};
-  if (output && !std::ranges::equal(output->shape, expected)) {
+void check_segmented_output(const OptionalTensor& output, Shape expected, const Tensor& offsets) {
+  if (!output) return;
+  if (!std::ranges::equal(output->shape, expected)) {
     refuse(NAN8_BAD_VALUE, output->name, " has shape ", output->shape, ", but should have ",
            expected);
   }
+  check_disjoint(*output, offsets);
 }
 
-/// The stride of `output` along `x`'s axis `axis`, when it may lack the axis `reduced`.
-int64_t stride_along(const OptionalTensor& output, const Tensor& x, int axis, int reduced) {
+/// The stride of `output` along an axis of `x`, if it has all of `x`'s axes, and else along its own
+/// axis `if_dropped`.
+int64_t stride_along(const OptionalTensor& output, const Tensor& x, int axis, int if_dropped = 0) {
   if (!output) return 0;
-  return output->strides[axis > reduced && output->rank() < x.rank() ? axis - 1 : axis];
+  return output->strides[output->rank() == x.rank() ? axis : if_dropped];
 }
 
+/// Names the first bad offset, if the quick pass over them all finds that there is one.
 void check_host_offsets(const nan8_context& context, const Segments& segments) {
   if (cpu_backend::are_offsets_valid(context, segments)) return;
   for (int64_t i = 0; i <= segments.count; ++i) {
@@ -90,38 +77,52 @@ ReduceCall::ReduceCall(rules::Extreme extreme, Wanted wanted, const nan8_context
   job_.x_limit = x_.highest + 1;
 }
 
-void ReduceCall::over_axis(int32_t axis, const nan8_min_max_options* options) {
+void ReduceCall::over_axis(int64_t axis, const nan8_min_max_options* options) {
+  if (axis == NAN8_ALL_AXES) return over_axes(std::nullopt, options);
+  over_axes(std::span(&axis, 1), options);
+}
+
+void ReduceCall::over_axes(std::optional<std::span<const int64_t>> list,
+                           const nan8_min_max_options* options) {
   set_nan_policy(read_options("options", options).nan);
-  const int rank = x_.rank();
-  const bool whole = axis == NAN8_ALL_AXES;
-  if (!whole && (axis < -rank || axis >= rank)) {
-    refuse(NAN8_BAD_VALUE, "axis is ", axis, ", but x has shape ", x_.shape);
-  }
-  const int first = whole ? 0 : axis + (axis < 0 ? rank : 0);
-  const int last = whole ? rank : first + 1;
-  check_reduced_shape(values_, x_, first, last);
-  check_reduced_shape(indices_, x_, first, last);
+  const ReducedAxes reduced(x_, list);
+  check_reduced_shape(values_, x_, reduced);
+  check_reduced_shape(indices_, x_, reduced);
+  if (indices_) check_index_range(indices_->name, indices_->dtype, reduced.length());
+  arrange_axes(reduced);
+  job_.segments = {
+      .count = job_.slots.size(), .positions = job_.line.size(), .length = reduced.length()};
+  run(nullptr);
+}
 
+/// The reduced axes begin the line. A kept axis that is faster in memory than they are gives
+/// features, and any other repeats the line, with a segment for each repeat. For axis 1 of a dense
+/// [2, 5, 3], the line has 10 positions in 2 segments, and each position has 3 features.
+void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
+  int kept_rank = 0;
+  for (int i = 0; i < x_.rank(); ++i) kept_rank += reduced.contains(i) ? 0 : 1;
   Axes kept;
-  for (int i = rank - 1; i >= 0; --i) {
-    if (first <= i && i < last) {
+  for (int i = x_.rank() - 1; i >= 0; --i) {
+    if (reduced.contains(i)) {
       job_.line.push({x_.shape[i], {x_.strides[i]}});
-    } else {
-      kept.push({x_.shape[i],
-                 {x_.strides[i], stride_along(values_, x_, i, first),
-                  stride_along(indices_, x_, i, first)}});
+      continue;
     }
+    --kept_rank;
+    kept.push({x_.shape[i],
+               {x_.strides[i], stride_along(values_, x_, i, kept_rank),
+                stride_along(indices_, x_, i, kept_rank)}});
   }
-  const int64_t length = job_.line.size();
-  if (length == 0) refuse(NAN8_BAD_VALUE, "x has shape ", x_.shape, ": there is nothing to reduce");
-  check_index_range(length);
+  // Only an index depends on the order in which the elements are met.
+  if (!indices_) job_.line.sort_by(ReduceJob::in_x);
+  job_.line.merge();
 
-  // Axes that are faster in memory than the reduced one are features. The others repeat the line.
-  const int64_t step = std::abs(job_.line.axis[0].stride[ReduceJob::in_x]);
+  // The kernels for features take a segment's positions to be one stride apart.
+  const int64_t line_stride =
+      job_.line.rank == 1 ? std::abs(job_.line.axis[0].stride[ReduceJob::in_x]) : 0;
   kept.sort_by(ReduceJob::in_x);
   for (const Axis& other : std::span(kept.axis, kept.rank)) {
-    const int64_t other_step = std::abs(other.stride[ReduceJob::in_x]);
-    if (length == 1 || (other_step != 0 && other_step < step)) {
+    const int64_t stride = std::abs(other.stride[ReduceJob::in_x]);
+    if (reduced.length() == 1 || (stride != 0 && stride < line_stride)) {
       job_.features.push(other);
     } else {
       job_.slots.push(other);
@@ -131,8 +132,6 @@ void ReduceCall::over_axis(int32_t axis, const nan8_min_max_options* options) {
   job_.line.merge();
   job_.slots.merge();
   job_.features.merge();
-  job_.segments = {.count = job_.slots.size(), .positions = job_.line.size(), .length = length};
-  run(0);
 }
 
 void ReduceCall::over_segments(const nan8_tensor* given_offsets,
@@ -141,24 +140,15 @@ void ReduceCall::over_segments(const nan8_tensor* given_offsets,
   set_nan_policy(chosen.nan);
   job_.absolute = chosen.absolute != 0;
   job_.bad_offsets = chosen.bad_offsets;
-  job_.empty = chosen.empty != nullptr ? read_scalar("options->empty", chosen.empty, x_.format)
-                                       : job_.order.identity();
+  job_.empty = value_of_empty_segments(chosen.empty);
 
   const Tensor offsets("offsets", given_offsets);
-  if (offsets.dtype != DType::int32 && offsets.dtype != DType::int64) {
-    refuse(NAN8_BAD_TYPE, "offsets is ", offsets.format.name, ", but should be int32 or int64");
-  }
-  if (offsets.rank() != 1 || offsets.size == 0) {
-    refuse(NAN8_BAD_VALUE, "offsets has shape ", offsets.shape, ", but should have [segments + 1]");
-  }
-  if (x_.rank() == 0) refuse(NAN8_BAD_VALUE, "x has shape [], and so no axis to segment");
-  const int64_t count = offsets.size - 1;
-  check_segmented_shape(values_, x_, count);
-  check_segmented_shape(indices_, x_, count);
-  if (values_) check_disjoint(*values_, offsets);
-  if (indices_) check_disjoint(*indices_, offsets);
-  check_index_range(x_.shape[0]);
+  const ResultShape result = segmented_shape(x_, offsets);
+  check_segmented_output(values_, result.shape(), offsets);
+  check_segmented_output(indices_, result.shape(), offsets);
+  if (indices_) check_index_range(indices_->name, indices_->dtype, x_.shape[0]);
 
+  const int64_t count = result.extents[0];
   job_.segments = {.count = count,
                    .positions = x_.shape[0],
                    .offsets = offsets.data,
@@ -167,43 +157,53 @@ void ReduceCall::over_segments(const nan8_tensor* given_offsets,
   if (context_.backend == NAN8_BACKEND_CPU) check_host_offsets(context_, job_.segments);
 
   job_.line.push({x_.shape[0], {x_.strides[0]}});
-  job_.slots.push({count, {0, stride_along(values_, x_, 0, 0), stride_along(indices_, x_, 0, 0)}});
+  job_.slots.push({count, {0, stride_along(values_, x_, 0), stride_along(indices_, x_, 0)}});
   for (int i = x_.rank() - 1; i > 0; --i) {
     job_.features.push(
         {x_.shape[i],
-         {x_.strides[i], stride_along(values_, x_, i, 0), stride_along(indices_, x_, i, 0)}});
+         {x_.strides[i], stride_along(values_, x_, i), stride_along(indices_, x_, i)}});
   }
   job_.features.sort_by(ReduceJob::in_x);
   job_.features.merge();
-  run(count);
+  run(&offsets);
+}
+
+uint64_t ReduceCall::value_of_empty_segments(const nan8_scalar* given) const {
+  if (given != nullptr) return read_scalar("options->empty", given, x_.format);
+  const uint64_t identity = job_.order.identity();
+  return identity == x_.format.highest() ? highest_value(x_.format) : identity;
 }
 
 void ReduceCall::set_nan_policy(nan8_nan_policy nan) {
-  job_.order.nan = read_enum("options->nan", nan, NanPolicy::assume_none);
-  if (job_.order.nan == NanPolicy::assume_none) {
+  if (nan == NAN8_NAN_ASSUME_NONE) {
     refuse(NAN8_BAD_VALUE, "options->nan is assume_none, which only element-wise calls take");
   }
+  job_.order.nan = read_enum("options->nan", nan, NanPolicy::ignore);
 }
 
-void ReduceCall::check_index_range(int64_t length) const {
-  if (job_.index_bytes == 4 && length - 1 > std::numeric_limits<int32_t>::max()) {
-    refuse(NAN8_BAD_VALUE, "indices is int32, which can't count ", length, " elements");
+void ReduceCall::check_workspace(const Tensor* offsets) const {
+  const auto needed =
+      int64_t(workspace_size(context_, x_, offsets != nullptr ? job_.segments.count : 0));
+  if (needed == 0) return;
+  const size_t given = context_.workspace != nullptr ? context_.workspace_size : 0;
+  if (given < size_t(needed)) {
+    refuse(NAN8_BAD_VALUE, "context->workspace has ", given, " bytes, but the call needs ", needed);
+  }
+  if (reinterpret_cast<uintptr_t>(context_.workspace) % 16 != 0) {
+    refuse(NAN8_BAD_VALUE, "context->workspace is at ", context_.workspace,
+           ", which is not aligned to 16 bytes");
+  }
+  const nan8_tensor bytes{context_.workspace, NAN8_UINT8, 1, &needed, nullptr};
+  const Tensor workspace = Tensor::output("context->workspace", &bytes);
+  for (const Tensor* operand :
+       {&x_, offsets, values_ ? &*values_ : nullptr, indices_ ? &*indices_ : nullptr}) {
+    if (operand != nullptr) check_disjoint(workspace, *operand);
   }
 }
 
-void ReduceCall::run(int64_t ragged_segments) const {
+void ReduceCall::run(const Tensor* offsets) const {
   if (job_.segments.count == 0 || job_.features.size() == 0) return;
-  if (const size_t needed = workspace_size(context_, x_, ragged_segments); needed > 0) {
-    const size_t given = context_.workspace != nullptr ? context_.workspace_size : 0;
-    if (given < needed) {
-      refuse(NAN8_BAD_VALUE, "context->workspace has ", given, " bytes, but the call needs ",
-             needed);
-    }
-    if (reinterpret_cast<uintptr_t>(context_.workspace) % 16 != 0) {
-      refuse(NAN8_BAD_VALUE, "context->workspace is at ", context_.workspace,
-             ", which is not aligned to 16 bytes");
-    }
-  }
+  check_workspace(offsets);
   nan8::run(context_, job_);
 }
 

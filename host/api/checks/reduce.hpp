@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "host/api/checks/tensor.hpp"
+#include "host/api/checks/result_shapes.hpp"
 #include "host/plan/reduce/job.hpp"
 
 namespace nan8 {
@@ -15,13 +15,19 @@ class ReduceCall {
   ReduceCall(rules::Extreme extreme, Wanted wanted, const nan8_context* context,
              const nan8_tensor* x, const nan8_tensor* values, const nan8_tensor* indices);
 
-  void over_axis(int32_t axis, const nan8_min_max_options* options);
+  /// With no list, over all axes.
+  void over_axes(std::optional<std::span<const int64_t>> list, const nan8_min_max_options* options);
+  void over_axis(int64_t axis, const nan8_min_max_options* options);
   void over_segments(const nan8_tensor* given_offsets, const nan8_segment_options* options);
 
  private:
   void set_nan_policy(nan8_nan_policy nan);
-  void check_index_range(int64_t length) const;
-  void run(int64_t ragged_segments) const;
+  void arrange_axes(const ReducedAxes& reduced);
+  uint64_t value_of_empty_segments(const nan8_scalar* given) const;
+
+  /// `offsets` is null for a reduction over axes.
+  void check_workspace(const Tensor* offsets) const;
+  void run(const Tensor* offsets) const;
 
   nan8_context context_;
   Tensor x_;
@@ -30,6 +36,7 @@ class ReduceCall {
   ReduceJob job_;
 };
 
+/// What nan8_workspace_size gives.
 size_t workspace_size(const nan8_context& context, const TensorType& x, int64_t segments);
 
 }  // namespace nan8

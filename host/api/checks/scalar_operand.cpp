@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <optional>
+#include <string_view>
 
 #include "host/api/checks/refusal.hpp"
 #include "host/plan/elementwise/jobs.hpp"
@@ -61,16 +62,16 @@ bool rounds_away_from_zero(const Number& number, Rounding rounding) {
   return rounding == (number.negative ? Rounding::down : Rounding::up);
 }
 
-/// The magnitude in whole steps of 2^`step`, which must fit.
-uint64_t count_steps(const Number& number, int step, Rounding rounding) {
-  if (number.exponent >= step) return number.significand << (number.exponent - step);
-  const int shift = std::min(step - number.exponent, 63);  // only a double is shifted that far
-  const uint64_t steps = number.significand >> shift;
-  const uint64_t rest = number.significand - (steps << shift);
+/// The magnitude in whole units of 2^`unit`. It must fit in 64 bits.
+uint64_t count_units(const Number& number, int unit, Rounding rounding) {
+  if (number.exponent >= unit) return number.significand << (number.exponent - unit);
+  const int shift = std::min(unit - number.exponent, 63);  // only a double is shifted that far
+  const uint64_t units = number.significand >> shift;
+  const uint64_t rest = number.significand - (units << shift);
   if (rounding != Rounding::nearest) {
-    return steps + (rest != 0 && rounds_away_from_zero(number, rounding) ? 1 : 0);
+    return units + (rest != 0 && rounds_away_from_zero(number, rounding) ? 1 : 0);
   }
-  return steps + (rest + (steps & 1) > uint64_t{1} << (shift - 1) ? 1 : 0);
+  return units + (rest + (units & 1) > uint64_t{1} << (shift - 1) ? 1 : 0);
 }
 
 /// Nothing, if the type has no value in that direction.
@@ -82,7 +83,7 @@ std::optional<uint64_t> round_to_float(const Number& number, const Format& forma
     const int leading_bit = number.exponent + int(std::bit_width(number.significand)) - 1;
     const int exponent = std::max(leading_bit + format.bias, 1);
     magnitude = (exponent - 1) * format.smallest_normal() +
-                count_steps(number, exponent - format.bias - format.mantissa_bits, rounding);
+                count_units(number, exponent - format.bias - format.mantissa_bits, rounding);
   }
   if (magnitude > format.largest()) {
     const bool outward = rounds_away_from_zero(number, rounding);
@@ -97,9 +98,9 @@ std::optional<uint64_t> round_to_float(const Number& number, const Format& forma
 /// Rounds up or down. Nothing, if the type has no value in that direction.
 std::optional<uint64_t> round_to_integer(const Number& number, const Format& format,
                                          Rounding rounding) {
-  const uint64_t end = number.negative ? format.lowest() : format.highest();
+  const uint64_t end = number.negative ? format.lowest() : highest_value(format);
   if (number.exponent + int(std::bit_width(number.significand)) <= 64) {
-    const uint64_t magnitude = count_steps(number, 0, rounding);
+    const uint64_t magnitude = count_units(number, 0, rounding);
     if (magnitude <= end) return (number.negative ? -magnitude : magnitude) & format.all_bits();
   }
   if (rounds_away_from_zero(number, rounding)) return std::nullopt;
@@ -120,6 +121,11 @@ uint64_t round_bound(const char* name, const nan8_scalar* given, const Format& f
 }
 
 }  // namespace
+
+uint64_t highest_value(const Format& format) {
+  const bool is_bool = std::string_view(format.name) == rules::format_of(DType::boolean).name;
+  return is_bool ? 1 : format.highest();
+}
 
 uint64_t read_scalar(const char* name, const nan8_scalar* given, const Format& format) {
   const Number number = read_number(name, given);

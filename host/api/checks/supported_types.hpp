@@ -1,3 +1,4 @@
+/// Which operation takes which types.
 #pragma once
 
 #include "host/api/checks/tensor.hpp"
@@ -6,5 +7,15 @@ namespace nan8 {
 
 /// Refuses a pair of types that nan8_supports denies, naming both.
 void check_types(nan8_operation operation, const TensorType& x, const TensorType& out);
+
+/// The type that the operation takes `x` to. That is `wanted`, which messages call `name`, unless
+/// it is `none` and the operation has a default.
+DType result_type(nan8_operation operation, const TensorType& x, const char* name = nullptr,
+                  DType wanted = DType::none);
+
+inline constexpr DType default_scale_type = DType::float32;
+
+void check_given_scale_type(const TensorType& scale);
+void check_written_scale_type(const TensorType& scale);
 
 }  // namespace nan8

@@ -3,56 +3,26 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "host/api/checks/overlap.hpp"
 #include "host/api/checks/refusal.hpp"
 
 namespace nan8 {
 namespace {
 
-uintptr_t address(const Tensor& tensor, int64_t offset) {
-  return reinterpret_cast<uintptr_t>(tensor.data) + uintptr_t(offset * tensor.format.bytes());
-}
-
-uintptr_t first_byte(const Tensor& tensor) { return address(tensor, tensor.lowest); }
-uintptr_t last_byte(const Tensor& tensor) { return address(tensor, tensor.highest + 1) - 1; }
-
-/// Whether every byte from the first to the last belongs to an element.
-bool is_solid(const Tensor& tensor) {
-  Axes axes;
-  for (int i = 0; i < tensor.rank(); ++i) axes.push({tensor.shape[i], {tensor.strides[i]}});
-  axes.sort_by(0);
-  int64_t covered = 1;
-  for (const Axis& axis : std::span(axes.axis, axes.rank)) {
-    if (std::abs(axis.stride[0]) > covered) return false;
-    covered += std::abs(axis.stride[0]) * (axis.extent - 1);
+/// Whether each axis steps over all that the later ones cover, as in any slice of a row-major
+/// array. That rules out an overlap within the tensor without a search.
+bool has_nested_axes(const Tensor& tensor) {
+  int64_t covered = 0;
+  for (int i = tensor.rank() - 1; i >= 0; --i) {
+    if (tensor.shape[i] > 1 && std::abs(tensor.strides[i]) <= covered) return false;
+    covered += std::abs(tensor.strides[i]) * (tensor.shape[i] - 1);
   }
   return true;
 }
 
-bool holds_an_end_of(const Tensor& outer, const Tensor& inner) {
-  const auto holds = [&](uintptr_t byte) {
-    return first_byte(outer) <= byte && byte <= last_byte(outer);
-  };
-  return (holds(first_byte(inner)) || holds(last_byte(inner))) && is_solid(outer);
-}
-
-/// Whether two views with the same strides lie a whole number of steps apart along every axis,
-/// as x[1:, :4] and x[:-1, :4] do.
-bool is_shifted_copy(const Tensor& a, const Tensor& b) {
-  if (a.format.bytes() != b.format.bytes() || a.rank() != b.rank()) return false;
-  Axes axes;
-  for (int i = 0; i < a.rank(); ++i) {
-    if (a.shape[i] != b.shape[i] || (a.shape[i] > 1 && a.strides[i] != b.strides[i])) return false;
-    axes.push({a.shape[i], {a.strides[i]}});
-  }
-  axes.sort_by(0);
-  int64_t distance = intptr_t(first_byte(a) - first_byte(b)) / a.format.bytes();
-  for (int i = axes.rank - 1; i >= 0; --i) {
-    const int64_t step = std::abs(axes.axis[i].stride[0]);
-    if (step == 0) continue;
-    const int64_t steps = std::min((std::abs(distance) + step / 2) / step, axes.axis[i].extent - 1);
-    distance = std::abs(distance) - steps * step;
-  }
-  return distance == 0;
+const char* in_words(Overlap overlap) {
+  return overlap == Overlap::found ? " overlaps "
+                                   : " has strides too tangled to show it apart from ";
 }
 
 bool is_same_view(const Tensor& output, const Tensor& input) {
@@ -75,11 +45,16 @@ std::ostream& operator<<(std::ostream& stream, Shape shape) {
   return stream << ']';
 }
 
-TensorType::TensorType(const char* name, const nan8_tensor* given) : name(name) {
+rules::Format read_format(const char* name, nan8_dtype dtype) {
+  const rules::Format format = rules::format_of(DType(dtype));
+  if (format.name == nullptr) refuse(NAN8_BAD_TYPE, name, " has the unknown dtype ", dtype);
+  return format;
+}
+
+TensorType::TensorType(const char* name, const nan8_tensor* given, Extents extents) : name(name) {
   if (given == nullptr) refuse(NAN8_BAD_VALUE, name, " is NULL");
   dtype = DType(given->dtype);
-  format = rules::format_of(dtype);
-  if (format.name == nullptr) refuse(NAN8_BAD_TYPE, name, " has the unknown dtype ", given->dtype);
+  format = read_format(name, given->dtype);
   if (given->rank < 0 || given->rank > max_rank) {
     refuse(NAN8_BAD_VALUE, name, " has rank ", given->rank, ", outside 0 to ", max_rank);
   }
@@ -90,6 +65,7 @@ TensorType::TensorType(const char* name, const nan8_tensor* given) : name(name) 
 
   int64_t nonempty_size = 1;
   for (const int64_t extent : shape) {
+    if (extent == NAN8_UNKNOWN_EXTENT && extents == Extents::may_be_unknown) continue;
     if (extent < 0) refuse(NAN8_BAD_VALUE, name, " has a negative extent in its shape ", shape);
     if (__builtin_mul_overflow(nonempty_size, std::max<int64_t>(extent, 1), &nonempty_size) ||
         nonempty_size > max_elements) {
@@ -97,6 +73,10 @@ TensorType::TensorType(const char* name, const nan8_tensor* given) : name(name) 
     }
     size *= extent;
   }
+}
+
+bool TensorType::has_unknown_extent() const {
+  return std::ranges::find(shape, NAN8_UNKNOWN_EXTENT) != shape.end();
 }
 
 Tensor::Tensor(const char* name, const nan8_tensor* given)
@@ -125,11 +105,11 @@ Tensor::Tensor(const char* name, const nan8_tensor* given)
 
 Tensor Tensor::output(const char* name, const nan8_tensor* given) {
   Tensor tensor(name, given);
-  bool repeats = tensor.size > tensor.highest - tensor.lowest + 1;
-  for (int i = 0; i < tensor.rank(); ++i) repeats |= tensor.size > 0 && tensor.strides[i] == 0;
-  if (repeats) {
-    refuse(NAN8_BAD_VALUE, name, " overlaps itself: it has shape ", tensor.shape, " and strides ",
-           Shape{{tensor.strides, tensor.shape.size()}});
+  tensor.is_output = true;
+  if (tensor.size == 0 || has_nested_axes(tensor)) return tensor;
+  if (const Overlap overlap = find_overlap_within(tensor); overlap != Overlap::none) {
+    refuse(NAN8_BAD_VALUE, name, in_words(overlap), "itself: it has shape ", tensor.shape,
+           " and strides ", Shape{{tensor.strides, tensor.shape.size()}});
   }
   return tensor;
 }
@@ -142,15 +122,17 @@ void check_same_shape(const TensorType& output, const TensorType& input) {
 }
 
 void check_disjoint(const Tensor& output, const Tensor& other) {
-  if (output.size == 0 || other.size == 0 || last_byte(output) < first_byte(other) ||
-      last_byte(other) < first_byte(output)) {
+  if (output.size == 0 || other.size == 0 || output.last_byte() < other.first_byte() ||
+      other.last_byte() < output.first_byte()) {
     return;
   }
-  if (output.data == other.data || holds_an_end_of(output, other) ||
-      holds_an_end_of(other, output) || is_shifted_copy(output, other)) {
-    refuse(NAN8_BAD_VALUE, output.name, " at ", output.data, " overlaps ", other.name, " at ",
-           other.data);
-  }
+  const Overlap overlap = find_overlap(output, other);
+  if (overlap == Overlap::none) return;
+  throw Refusal{// NOLINT(bugprone-std-exception-baseclass)
+                NAN8_BAD_VALUE,
+                message_of(output.name, " at ", output.data, in_words(overlap), other.name, " at ",
+                           other.data),
+                other.is_output ? nullptr : other.name};
 }
 
 void check_disjoint_or_same(const Tensor& output, const Tensor& input) {

@@ -40,7 +40,8 @@ class LineReducer {
   }
 
   void reduce_and_write(int64_t segment, int64_t end) const {
-    const bool is_dense = job_.line.axis[0].stride[ReduceJob::in_x] == 1;
+    const bool is_dense = job_.line.axis[0].stride[ReduceJob::in_x] == 1 &&
+                          job_.line.axis[0].extent >= job_.segments.length;
     while (is_dense && end - segment >= fewest_for_a_batch) {
       const int64_t count = std::min({end - segment, batch, job_.slots.run_from(segment)});
       const int64_t done = reduce_equal_rows(segment, count);

@@ -1,0 +1,166 @@
+#include "host/api/checks/result_shapes.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "host/api/checks/refusal.hpp"
+
+namespace nan8 {
+namespace {
+
+constexpr int64_t unknown = NAN8_UNKNOWN_EXTENT;
+
+/// Broadcasting lines shapes up at their ends, and takes a missing axis for one of extent 1.
+int64_t extent_from_end(const TensorType& tensor, int axis) {
+  return -axis <= tensor.rank() ? tensor.shape[tensor.rank() + axis] : 1;
+}
+
+}  // namespace
+
+void ResultShape::push_constant(int64_t extent) {
+  extents[rank] = extent;
+  origins[rank++] = {.inputs = 0, .axis = -1, .divisor = 1, .addend = extent};
+}
+
+void ResultShape::push_from(const TensorType& input, int number, int axis, int64_t divisor,
+                            int64_t addend) {
+  const int64_t n = input.shape[axis];
+  const int64_t parts = divisor == 1 || n <= 0 ? n : ((n - 1) / divisor) + 1;
+  extents[rank] = n == unknown ? unknown : parts + addend;
+  origins[rank++] = {1U << number, axis - input.rank(), divisor, addend};
+}
+
+ResultShape same_shape(const TensorType& input, int number) {
+  ResultShape result;
+  for (int i = 0; i < input.rank(); ++i) result.push_from(input, number, i);
+  return result;
+}
+
+ResultShape broadcast_shape(std::span<const TensorType* const> inputs) {
+  int rank = 0;
+  for (const TensorType* input : inputs)
+    rank = std::max(rank, input != nullptr ? input->rank() : 0);
+
+  ResultShape result;
+  for (int axis = -rank; axis < 0; ++axis) {
+    uint32_t sources = 0;
+    const TensorType* known = nullptr;
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      const int64_t extent = inputs[k] != nullptr ? extent_from_end(*inputs[k], axis) : 1;
+      if (extent != 1) sources |= 1U << k;
+      if (extent == 1 || extent == unknown) continue;
+      if (known != nullptr && extent != extent_from_end(*known, axis)) {
+        refuse(NAN8_BAD_VALUE, known->name, " has shape ", known->shape, " and ", inputs[k]->name,
+               " has shape ", inputs[k]->shape, ", which don't broadcast");
+      }
+      known = inputs[k];
+    }
+    if (sources == 0) {
+      result.push_constant(1);
+    } else {
+      result.extents[result.rank] = known != nullptr ? extent_from_end(*known, axis) : unknown;
+      result.origins[result.rank++] = {.inputs = sources, .axis = axis, .divisor = 1, .addend = 0};
+    }
+  }
+  return result;
+}
+
+void check_broadcast(const TensorType& out, const TensorType& input) {
+  bool fits = input.rank() <= out.rank();
+  for (int axis = -input.rank(); fits && axis < 0; ++axis) {
+    const int64_t extent = extent_from_end(input, axis);
+    fits = extent == 1 || extent == extent_from_end(out, axis);
+  }
+  if (!fits) {
+    refuse(NAN8_BAD_VALUE, input.name, " has shape ", input.shape, ", which doesn't broadcast to ",
+           out.name, "'s shape ", out.shape);
+  }
+}
+
+ResultShape scan_shape() {
+  ResultShape result;
+  result.push_constant(3);
+  return result;
+}
+
+ResultShape scales_shape(const TensorType& x, const nan8_block* block) {
+  ResultShape result;
+  if (block == nullptr) return result;
+  const auto is_extent = [](int64_t extent) { return extent > 0 || extent == -1; };
+  if (!is_extent(block->rows) || !is_extent(block->columns)) {
+    refuse(NAN8_BAD_VALUE, "block is (", block->rows, ", ", block->columns,
+           "), but each part is above 0, or -1 for the whole axis");
+  }
+  const int rank = x.rank();
+  if (rank == 0) refuse(NAN8_BAD_VALUE, x.name, " has no axes, so it can't have a block");
+  for (int i = 0; i < rank; ++i) {
+    const int64_t extent = i == rank - 1 ? block->columns : i == rank - 2 ? block->rows : 1;
+    if (extent == -1) {
+      result.push_constant(1);
+    } else {
+      result.push_from(x, 0, i, extent);
+    }
+  }
+  return result;
+}
+
+ReducedAxes::ReducedAxes(const TensorType& x, std::optional<std::span<const int64_t>> axes) {
+  if (!axes) mask_ = (1U << x.rank()) - 1;
+  const int rank = std::max(x.rank(), 1);  // a lone element passes for a row of one
+  for (const int64_t given : axes.value_or(std::span<const int64_t>())) {
+    if (given < -rank || given >= rank) {
+      refuse(NAN8_BAD_VALUE, "axis is ", given, ", but ", x.name, " has shape ", x.shape);
+    }
+    const auto axis = int(given < 0 ? given + rank : given);
+    if (contains(axis)) refuse(NAN8_BAD_VALUE, "axis ", axis, " is repeated in ", Shape{*axes});
+    mask_ |= 1U << axis;
+  }
+  for (int i = 0; i < x.rank(); ++i) {
+    if (contains(i) && x.shape[i] != unknown) length_ *= x.shape[i];
+  }
+  if (length_ == 0) {
+    refuse(NAN8_BAD_VALUE, x.name, " has shape ", x.shape, ": there is nothing to reduce");
+  }
+}
+
+std::span<const int64_t> read_axis_list(const int64_t* axes, int64_t count) {
+  if (count < 0 || count > max_rank) {
+    refuse(NAN8_BAD_VALUE, "there are ", count, " axes, outside 0 to ", max_rank);
+  }
+  if (count > 0 && axes == nullptr) refuse(NAN8_BAD_VALUE, "axes is NULL");
+  return {axes, size_t(count)};
+}
+
+ResultShape reduced_shape(const TensorType& x, const ReducedAxes& axes, bool keep_axes) {
+  ResultShape result;
+  for (int i = 0; i < x.rank(); ++i) {
+    if (!axes.contains(i)) {
+      result.push_from(x, 0, i);
+    } else if (keep_axes) {
+      result.push_constant(1);
+    }
+  }
+  return result;
+}
+
+ResultShape segmented_shape(const TensorType& x, const TensorType& offsets) {
+  if (offsets.dtype != DType::int32 && offsets.dtype != DType::int64) {
+    refuse(NAN8_BAD_TYPE, "offsets is ", offsets.format.name, ", but should be int32 or int64");
+  }
+  if (offsets.rank() != 1 || offsets.size == 0) {
+    refuse(NAN8_BAD_VALUE, "offsets has shape ", offsets.shape, ", but should have [segments + 1]");
+  }
+  if (x.rank() == 0) refuse(NAN8_BAD_VALUE, "x has shape [], and so no axis to segment");
+  ResultShape result;
+  result.push_from(offsets, 1, 0, 1, -1);
+  for (int i = 1; i < x.rank(); ++i) result.push_from(x, 0, i);
+  return result;
+}
+
+void check_index_range(const char* name, DType type, int64_t length) {
+  if (type == DType::int32 && length - 1 > std::numeric_limits<int32_t>::max()) {
+    refuse(NAN8_BAD_VALUE, name, " is int32, which can't count ", length, " elements");
+  }
+}
+
+}  // namespace nan8
