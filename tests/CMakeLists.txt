@@ -4,17 +4,26 @@ option(NAN8_REQUIRE_GPU "Fail the GPU tests, rather than skip them, where there 
 nan8_require(googletest)
 set(skip_status 77)
 
-add_library(nan8_support STATIC
-  fuzz/arbitrary_call.cpp support/array.cpp support/backend.cpp support/elementwise_checks.cpp
-  support/oracle.cpp support/reduction_checks.cpp support/samples.cpp support/scaling_checks.cpp
-  support/scaling_oracle.cpp support/suite.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "/(main|gpu_backend)\\.cpp$")
+
+# A test file that says NAN8_SUITE runs on every back end, simulated ones too. The others run once.
+file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/streams_test\\.cpp$")
+foreach(source IN LISTS test_sources)
+  file(STRINGS ${source} suites REGEX NAN8_SUITE)
+  if(suites)
+    list(APPEND suite_sources ${source})
+  else()
+    list(APPEND api_sources ${source})
+  endif()
+endforeach()
+
+add_library(nan8_support STATIC fuzz/arbitrary_call.cpp ${support_sources})
 nan8_set_options(nan8_support)
 target_link_libraries(nan8_support PUBLIC GTest::gtest GTest::gmock)
 
-add_library(nan8_suite OBJECT support/main.cpp
-  arbitrary_test.cpp axis_test.cpp cases_test.cpp cast_test.cpp classify_test.cpp
-  environment_test.cpp huge_test.cpp layout_test.cpp min_max_test.cpp quantize_test.cpp
-  segments_test.cpp supported_types_test.cpp)
+add_library(nan8_suite OBJECT support/main.cpp ${suite_sources})
 nan8_set_options(nan8_suite)
 target_link_libraries(nan8_suite PUBLIC nan8_support)
 target_compile_definitions(nan8_suite PRIVATE NAN8_SKIP_STATUS=${skip_status})
@@ -46,13 +55,13 @@ function(nan8_add_backend_test name program backend label)
   endif()
 endfunction()
 
-set(NAN8_DEVICE_TEST_SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/device_test.hip)
+file(GLOB NAN8_DEVICE_TEST_SOURCES CONFIGURE_DEPENDS *_test.hip)
 if(NAN8_SIMULATOR)
   add_subdirectory(simulator)
   return()
 endif()
 
-nan8_add_executable(nan8_tests errors_test.cpp scalar_test.cpp split_test.cpp)
+nan8_add_executable(nan8_tests ${api_sources})
 set_source_files_properties(scalar_test.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
 target_link_libraries(nan8_tests PRIVATE nan8_suite nan8)
 add_test(NAME api COMMAND nan8_tests --gtest_filter=-*.*/*)

@@ -1,0 +1,78 @@
+"""Casts, minimum and maximum, classification, and the scan."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import abi, reference
+from ..memory import Array
+from ..problem import Problem
+from ..reference import Ordering
+
+
+def cast(p: Problem, to: str = "fp8", overflow: str = "saturate", out: str = "plain") -> None:
+    (x, tensor), dtype = p.data(), p.type(to)
+
+    def expected(at: Array) -> Array:
+        return reference.cast(x.take(at), dtype, overflow)
+
+    result = p.output("out", dtype, p.shape, expected, out)
+    p.call(tensor, result, abi.options(abi.CastOptions, overflow=overflow))
+
+
+def min_max(p: Problem, nan: str = "propagate", b: str = "array") -> None:
+    """`b=row` broadcasts one row over `a`."""
+    (a, first), ordering = p.data("a"), Ordering("max" in p.operation, nan)
+    if b == "row":
+        others = p.values("b", p.shape[-1:])
+        second = p.input("b", others)
+    else:
+        others, second = p.data("b")
+
+    def expected(at: Array) -> Array:
+        return ordering.pick(a.take(at), others.take(at % others.size))
+
+    result = p.output("out", p.dtype, p.shape, expected)
+    p.call(first, second, result, abi.options(abi.MinMaxOptions, nan=nan))
+
+
+def min_max_scalar(p: Problem, nan: str = "propagate", b: str = "0") -> None:
+    (a, tensor), ordering = p.data("a"), Ordering("max" in p.operation, nan)
+    other = np.array([float(b)]).astype(p.dtype)
+    result = p.output("out", p.dtype, p.shape, lambda at: ordering.pick(a.take(at), other))
+    p.call(tensor, abi.scalar(float(other[0])), result, abi.options(abi.MinMaxOptions, nan=nan))
+
+
+def clamp(p: Problem, nan: str = "propagate", lo: str = "-1", hi: str = "2") -> None:
+    x, tensor = p.data()
+    low, high = np.array([[float(lo)], [float(hi)]]).astype(p.dtype)
+
+    def expected(at: Array) -> Array:
+        return Ordering(False, nan).pick(Ordering(True, nan).pick(x.take(at), low), high)
+
+    result = p.output("out", p.dtype, p.shape, expected)
+    bounds = abi.scalar(float(low[0])), abi.scalar(float(high[0]))
+    p.call(tensor, *bounds, result, abi.options(abi.MinMaxOptions, nan=nan))
+
+
+def classify(p: Problem) -> None:
+    (x, tensor), test = p.data(), getattr(np, p.operation)
+    p.call(tensor, p.output("out", bool, p.shape, lambda at: test(x.take(at))))
+
+
+def scan_nonfinite(p: Problem) -> None:
+    x, tensor = p.data()
+    places = np.flatnonzero(~np.isfinite(x))
+    nans = np.count_nonzero(np.isnan(x.take(places)))
+    report = np.array([nans, places.size - nans, places[0] if places.size else -1])
+    p.call(tensor, p.output("out", np.int64, (3,), lambda at: report[at]))
+
+
+BUILDERS: dict[str, Callable[..., None]] = {
+    "cast": cast,
+    "clamp": clamp,
+    "scan_nonfinite": scan_nonfinite,
+    **dict.fromkeys(["maximum", "minimum"], min_max),
+    **dict.fromkeys(["maximum_scalar", "minimum_scalar"], min_max_scalar),
+    **dict.fromkeys(["isnan", "isinf", "isfinite"], classify),
+}
