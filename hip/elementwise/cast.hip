@@ -3,15 +3,6 @@
 #include "nan8/device.hpp"
 
 namespace nan8::gpu_backend {
-namespace {
-
-template <class F>
-void with_float_type(DType type, F&& f) {
-  with_wide_float_type(type, f);
-  with_fp8_type(type, f);
-}
-
-}  // namespace
 
 void run(const nan8_context& context, const CastJob& job) {
   with_float_type(job.to, [&]<class To>(To) {

@@ -28,7 +28,7 @@ void run(const nan8_context& context, const PickJob& job) {
 void run(const nan8_context& context, const ClampJob& job) {
   with_width(job.format.bytes(), [&]<class Bits>(Bits) {
     const rules::Clamp<Bits> clamp(job.format, job.nan, Bits(job.lo), Bits(job.hi));
-    map_guarded<Bits, 1>(context, job.operands, clamp, job.format, job.nan);
+    map<Bits, Bits>(context, job.operands, EachElement<Bits, rules::Clamp<Bits>>{clamp});
   });
 }
 

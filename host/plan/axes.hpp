@@ -11,9 +11,12 @@
 namespace nan8 {
 
 inline constexpr int max_rank = NAN8_MAX_RANK;
-inline constexpr int max_operands = 3;
 
-/// In elements, one for each operand.
+/// The most arrays that share axes: the output and three inputs of a clamp. Those that a call lacks
+/// have the stride 0.
+inline constexpr int max_operands = 4;
+
+/// A distance in elements for each operand.
 using Offsets = std::array<int64_t, max_operands>;
 
 constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
@@ -28,7 +31,8 @@ struct Axis {
   Offsets stride;
 };
 
-/// Innermost first. The first two always exist, with extent 1 where the rank is lower.
+/// A list of axes, innermost first. The first two can always be read: they have the extent 1 where
+/// the rank is lower.
 struct Axes {
   int rank = 0;
   Axis axis[max_rank];

@@ -11,9 +11,11 @@
 namespace nan8::cpu_backend {
 
 void check(const nan8_context& context);
+void run(const nan8_context& context, const FillJob& job);
 void run(const nan8_context& context, const CastJob& job);
 void run(const nan8_context& context, const PickJob& job);
 void run(const nan8_context& context, const ClampJob& job);
+void run(const nan8_context& context, const ClampArraysJob& job);
 void run(const nan8_context& context, const ClassifyJob& job);
 void run(const nan8_context& context, const ScanJob& job);
 void run(const nan8_context& context, const ReduceJob& job);
@@ -29,9 +31,11 @@ bool are_offsets_valid(const nan8_context& context, const Segments& segments);
 namespace nan8::gpu_backend {
 
 void check(const nan8_context& context);
+void run(const nan8_context& context, const FillJob& job);
 void run(const nan8_context& context, const CastJob& job);
 void run(const nan8_context& context, const PickJob& job);
 void run(const nan8_context& context, const ClampJob& job);
+void run(const nan8_context& context, const ClampArraysJob& job);
 void run(const nan8_context& context, const ClassifyJob& job);
 void run(const nan8_context& context, const ScanJob& job);
 void run(const nan8_context& context, const ReduceJob& job);

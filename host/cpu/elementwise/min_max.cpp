@@ -89,28 +89,17 @@ class PickFloats : public Alike<Bits, 2> {
   Vec<Bits> nan_;
 };
 
-/// rules::Clamp and its guard. A bound limits the bits as a signed or as an unsigned number.
+/// rules::Clamp.
 template <class Bits>
 class Clamp : public Alike<Bits, 1> {
  public:
-  explicit Clamp(const ClampJob& job) : nans_({job.format, rules::Class::nan}) {
-    const rules::Format& format = job.format;
-    const rules::Guarded<rules::Clamp<Bits>, rules::Quiet<Bits>> rule{
-        {format, job.nan, Bits(job.lo), Bits(job.hi)}, rules::Quiet<Bits>(format)};
-    const Bits lo = rule(Bits(format.lowest()));
-    const Bits hi = rule(Bits(format.highest()));
-    for_nan_ = splat<Bits>(rule(Bits(format.nan())));
-
-    // Negative floats fall as their bits rise.
-    const auto is_reversed = [&](Bits bound) {
-      return format.is_float() && bound >= format.sign();
-    };
-    const bool is_unsigned = format.encoding == rules::Encoding::unsigned_integer;
-    unsigned_floor_ = splat<Bits>(is_unsigned ? lo : is_reversed(hi) ? hi : 0);
-    unsigned_ceiling_ = splat<Bits>(is_unsigned ? hi : is_reversed(lo) ? lo : Bits(-1));
-    signed_floor_ = splat<Bits>(is_unsigned || is_reversed(lo) ? format.sign() : lo);
-    signed_ceiling_ = splat<Bits>(is_unsigned || is_reversed(hi) ? format.magnitude_mask() : hi);
-  }
+  explicit Clamp(const rules::Clamp<Bits>& rule)
+      : nans_(rule.is_nan),
+        for_nan_(splat<Bits>(rule.for_nan)),
+        unsigned_floor_(splat<Bits>(rule.unsigned_floor)),
+        unsigned_ceiling_(splat<Bits>(rule.unsigned_ceiling)),
+        signed_floor_(splat<Bits>(rule.signed_floor)),
+        signed_ceiling_(splat<Bits>(rule.signed_ceiling)) {}
 
   HWY_INLINE Vec<Bits> operator()(const Bits* at) const {
     const Vec<Bits> x = load(at);
@@ -150,8 +139,9 @@ void run_pick(const nan8_context& context, const PickJob& job) {
 }
 
 void run_clamp(const nan8_context& context, const ClampJob& job) {
-  with_width(job.format.bytes(),
-             [&]<class Bits>(Bits) HWY_ATTR { map(context, job.operands, Clamp<Bits>(job)); });
+  with_width(job.format.bytes(), [&]<class Bits>(Bits) HWY_ATTR {
+    map(context, job.operands, Clamp<Bits>({job.format, job.nan, Bits(job.lo), Bits(job.hi)}));
+  });
 }
 
 }  // namespace

@@ -10,12 +10,30 @@
 
 namespace nan8 {
 
-/// The memory of an element-wise call. Operand 0 is the output, and the inputs follow.
-/// Axis 0 is the output's fastest. If an input is `transposed`, axis 1 is that input's fastest.
+/// The memory of an element-wise call. Operand 0 is the output, and the inputs follow. Axis 0 is
+/// the one along which the output's elements are closest together.
 struct MapOperands {
+  /// In a call that needs its elements' row-major positions, this operand has no memory, and its
+  /// offsets are those positions.
+  static constexpr int position = max_operands - 1;
+
   std::array<void*, max_operands> data{};
   Axes axes;
-  bool transposed = false;
+  bool transposed = false;  ///< whether some input's elements are closest along axis 1 instead
+
+  /// Whether the output is also an input.
+  bool is_in_place() const {
+    bool found = false;
+    for (int k = 1; k < max_operands; ++k) found |= data[k] == data[0];
+    return found && data[0] != nullptr;
+  }
+};
+
+/// Writes one code to every element.
+struct FillJob {
+  int bytes;  ///< of an element
+  uint64_t code;
+  MapOperands operands;
 };
 
 struct CastJob {
@@ -25,17 +43,25 @@ struct CastJob {
   MapOperands operands;
 };
 
+/// maximum or minimum of two arrays.
 struct PickJob {
   rules::Order order;
   MapOperands operands;
 };
 
-/// An absent bound is its operation's identity.
+/// A clamp between two codes. An absent bound is its operation's identity.
 struct ClampJob {
   rules::Format format;
   NanPolicy nan;
   uint64_t lo;
   uint64_t hi;
+  MapOperands operands;
+};
+
+/// A clamp whose inputs are the data, the lower bounds and the upper bounds.
+struct ClampArraysJob {
+  rules::Format format;
+  NanPolicy nan;
   MapOperands operands;
 };
 
@@ -45,7 +71,7 @@ struct ClassifyJob {
   MapOperands operands;
 };
 
-/// Operand 0 has no memory: its offsets are row-major positions. Operand 1 is the input.
+/// The operands are the input and its positions. `out` gets the three fields of a NonFinite.
 struct ScanJob {
   rules::Format format;
   MapOperands operands;

@@ -68,7 +68,7 @@ MapOperands arrange(std::span<const Tensor* const> tensors) {
     }
     operands.axes.push(axis);
   }
-  if (operands.axes.rank == 0) operands.axes.axis[0].stride = {1, 1, 1};
+  if (operands.axes.rank == 0) operands.axes.axis[0].stride.fill(1);
   operands.axes.sort_by(0);
   operands.axes.merge();
   choose_rows(operands);
@@ -77,6 +77,8 @@ MapOperands arrange(std::span<const Tensor* const> tensors) {
 
 }  // namespace
 
+MapOperands map_operands(const Tensor& out) { return arrange(std::array{&out}); }
+
 MapOperands map_operands(const Tensor& out, const Tensor& x) {
   return arrange(std::array{&out, &x});
 }
@@ -84,6 +86,10 @@ MapOperands map_operands(const Tensor& out, const Tensor& x) {
 MapOperands map_operands(const Tensor& out, const Tensor& a, const Tensor& b) {
   const bool a_is_smaller = a.highest - a.lowest < b.highest - b.lowest;
   return arrange(a_is_smaller ? std::array{&out, &b, &a} : std::array{&out, &a, &b});
+}
+
+MapOperands map_operands(const Tensor& out, const Tensor& x, const Tensor& lo, const Tensor& hi) {
+  return arrange(std::array{&out, &x, &lo, &hi});
 }
 
 MapOperands scan_operands(const Tensor& x) {

@@ -6,11 +6,16 @@
 
 namespace nan8 {
 
+MapOperands map_operands(const Tensor& out);
 MapOperands map_operands(const Tensor& out, const Tensor& x);
 
-/// The operation must be commutative: an input that repeats becomes the second.
+/// For a commutative operation. The input that spans less memory becomes the second, because the
+/// kernels' fast paths let only the later inputs be broadcast.
 MapOperands map_operands(const Tensor& out, const Tensor& a, const Tensor& b);
 
+MapOperands map_operands(const Tensor& out, const Tensor& x, const Tensor& lo, const Tensor& hi);
+
+/// The input and its positions, with no output.
 MapOperands scan_operands(const Tensor& x);
 
 }  // namespace nan8

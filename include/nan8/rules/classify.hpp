@@ -7,7 +7,9 @@ namespace nan8::rules {
 
 enum class Class : uint8_t { nan, infinite, finite };
 
-/// In every format, a class is one run of codes under a mask. The run may wrap around.
+/// Tests whether a code is in a class. In every format, the codes of a class are consecutive once
+/// the sign has been masked off: float16's NaNs are 7C01 to 7FFF. The range may wrap around, as the
+/// finite FNUZ codes do, from 81 through 00 to 7F. So one unsigned comparison serves all types.
 template <class Bits>
 struct Classify {
   Bits mask = 0;
@@ -15,9 +17,9 @@ struct Classify {
   Bits span = 0;
 
   constexpr Classify(const Format& format, Class wanted) {
-    if (!format.is_float()) {
+    if (!format.has_nan()) {
       if (wanted == Class::finite) match(0, 0, 0);
-    } else if (!format.has_negative_zero()) {
+    } else if (format.encoding == Encoding::zero_nan) {
       if (wanted == Class::nan) match(format.all_bits(), format.nan(), format.nan());
       if (wanted == Class::finite) match(format.all_bits(), format.nan() + 1, format.nan() - 1);
     } else {
@@ -40,7 +42,7 @@ struct Classify {
   }
 };
 
-/// Replaces every NaN with the one that nan8 writes.
+/// The NaN guard, which replaces every NaN with the one that nan8 writes.
 template <class Bits>
 struct Quiet {
   Classify<Bits> is_nan;
@@ -48,6 +50,9 @@ struct Quiet {
 
   constexpr explicit Quiet(const Format& format)
       : is_nan(format, Class::nan), nan(Bits(format.nan())) {}
+
+  /// No guard: every code passes unchanged, a NaN with its sign and payload.
+  static constexpr Quiet none() { return Quiet(format_of(dtype_of<Bits>)); }
 
   constexpr Bits operator()(Bits x) const { return is_nan(x) ? Bits{nan} : Bits{x}; }
 };

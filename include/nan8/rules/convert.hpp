@@ -11,7 +11,8 @@ namespace nan8::rules {
 /// Recodes a finite magnitude in a format that holds it exactly.
 template <class Bits>
 constexpr Bits widen_magnitude(const Format& to, const Format& from, Bits magnitude) {
-  const int exponent = max_of(int(magnitude >> from.mantissa_bits), 1);
+  // Subnormals share the exponent of the first normal numbers. A format without zero has none.
+  const int exponent = max_of(int(magnitude >> from.mantissa_bits), from.has_zero() ? 1 : 0);
   const Bits significand = magnitude - (Bits(exponent - 1) << from.mantissa_bits);
   if (significand == 0) return 0;
 
@@ -41,15 +42,18 @@ constexpr Bits round_magnitude(const Format& to, const Format& from, Bits magnit
   const int first_normal = from.bias - to.bias + 1;
   const int below_normal = max_of(first_normal - exponent, 0);
   const int shift = min_of(from.mantissa_bits - to.mantissa_bits + below_normal, from.bits - 1);
-  // Subnormal results keep their leading one, and normal results their distance above that.
+  // Lower the exponent field to what it will be in `to`. For a subnormal result that is 1, which
+  // then stands for the significand's leading one and is shifted down with it.
   const Bits scaled = magnitude - (Bits(first_normal - below_normal - 1) << from.mantissa_bits);
   const Bits below_half = (Bits{1} << (shift - 1)) - 1;
   return (scaled + below_half + ((scaled >> shift) & 1)) >> shift;
 }
 
-/// Every back end narrows the same way. It clamps the magnitude to `ceiling` and rounds it. Above
-/// `last_finite` it then adds one, because in each format the code after the largest means
-/// overflow. An overflow policy is nothing but the place of that threshold.
+/// The two thresholds of a narrowing, as magnitudes of the wider format. Every back end clamps a
+/// magnitude to `ceiling`, the narrow format's largest value, and rounds it. If the magnitude was
+/// above `last_finite` it then adds one, because the code after the largest is NaN or Inf. So an
+/// overflow policy only places `last_finite`. For e4m3fn it is 464 under `nan`, the largest finite
+/// input under `saturate`, and Inf under `saturate_inf`.
 template <class Bits>
 struct NarrowingLimits {
   Bits ceiling;
@@ -65,45 +69,59 @@ struct NarrowingLimits {
   }
 };
 
-/// Rounds a float32 or float64 to an fp8 format.
+/// Rounds a float32 or float64 to a narrower format. One that has no NaN saturates whatever it is
+/// given, so its caller has to record a NaN or Inf elsewhere.
 template <class Bits>
-constexpr uint8_t narrow(const Format& to, const Format& from, Bits x,
-                         const NarrowingLimits<Bits>& limits) {
+constexpr uint32_t narrow(const Format& to, const Format& from, Bits x,
+                          const NarrowingLimits<Bits>& limits) {
   const Bits magnitude = x & Bits(from.magnitude_mask());
   auto code = uint32_t(round_magnitude<Bits>(to, from, min_of(magnitude, limits.ceiling)));
-  if (magnitude > limits.last_finite) ++code;
-  if (magnitude > from.highest()) code = uint32_t(to.nan());
+  if (to.has_nan()) {
+    if (magnitude > limits.last_finite) ++code;
+    if (magnitude > from.highest()) code = uint32_t(to.nan());
+  }
   const bool negative = x != magnitude && (code != 0 || to.has_negative_zero());
-  return uint8_t(negative ? code | to.sign() : code);
+  return negative ? code | uint32_t(to.sign()) : code;
 }
 
-/// The conversion of a `From` to a `To`, one or both of them fp8.
+/// Whether there is a cast between two formats: both are floats, one or both have a single byte,
+/// and the result isn't e8m0, which only a scale rule writes.
+constexpr bool has_cast(const Format& to, const Format& from) {
+  return to.is_float() && to.has_zero() && from.is_float() &&
+         (to.bytes() == 1 || from.bytes() == 1);
+}
+
+/// The conversion of a `From` to a `To`, as codes.
 template <class To, class From>
 struct Cast {
-  static_assert(format_of(dtype_of<To>).is_float() && format_of(dtype_of<From>).is_float() &&
-                    (sizeof(To) == 1 || sizeof(From) == 1),
-                "cast takes two float types, one or both of them fp8");
+  static_assert(has_cast(format_of(dtype_of<To>), format_of(dtype_of<From>)),
+                "cast takes a float type to fp8, or fp8 or e8m0 to a float type");
+
+  /// Whether the result is rounded and can overflow. The other casts are exact.
+  static constexpr bool narrows =
+      sizeof(To) == 1 ||
+      format_of(dtype_of<To>).largest_exponent() < format_of(dtype_of<From>).largest_exponent();
 
   /// Narrower inputs pass through float32, which is exact.
   using Via = std::conditional_t<sizeof(To) == 8 || sizeof(From) == 8, double, float>;
   using Wide = BitsOf<Via>;
 
-  NarrowingLimits<Wide> limits;
+  NarrowingLimits<Wide> limits;  ///< unused by an exact cast
 
   constexpr explicit Cast(Overflow overflow)
-      : limits(format_of(sizeof(To) == 1 ? dtype_of<To> : dtype_of<From>), format_of(dtype_of<Via>),
+      : limits(format_of(narrows ? dtype_of<To> : DType::float8_e5m2), format_of(dtype_of<Via>),
                overflow) {}
 
   constexpr BitsOf<To> operator()(BitsOf<From> x) const {
     constexpr Format to = format_of(dtype_of<To>);
     constexpr Format from = format_of(dtype_of<From>);
     constexpr Format via = format_of(dtype_of<Via>);
-    if constexpr (sizeof(To) > 1) {
+    if constexpr (!narrows) {
       return BitsOf<To>(widen<Wide>(to, from, x));
-    } else if constexpr (from.bias == via.bias) {
-      return narrow<Wide>(to, via, Wide{x} << (via.bits - from.bits), limits);
+    } else if constexpr (from.encoding == via.encoding && from.bias == via.bias) {
+      return BitsOf<To>(narrow<Wide>(to, via, Wide{x} << (via.bits - from.bits), limits));
     } else {
-      return narrow<Wide>(to, via, widen<Wide>(via, from, x), limits);
+      return BitsOf<To>(narrow<Wide>(to, via, widen<Wide>(via, from, x), limits));
     }
   }
 };

@@ -1,6 +1,16 @@
-/// A policy is an ordering. Bits map to a signed integer, and the greatest wins. So max and min,
-/// both NaN policies, floats and integers share one kernel per element width, any reduction order
-/// gives the same answer, and neither fast-math nor flush-to-zero can touch it.
+/// Maximum, minimum and their NaN policies, all as comparisons of integers.
+///
+/// An Ordering gives each code a signed integer, its key, and the greatest key wins. So max and
+/// min, both NaN policies, floats and integers can share one kernel for each element width. Any
+/// order of reduction gives the same answer, and neither fast-math nor flush-to-zero can touch it.
+///
+/// For example, these are the keys of e5m2 for a maximum that propagates NaN:
+///
+///   value       -Inf    -1    -0    +0    +1  +Inf   +NaN  -NaN
+///   code          FC    BC    80    00    3C    7C     7E    FE
+///   reflected   -125   -61    -1     0    60   124    126  -127   negative codes are mirrored
+///   raw key     -128   -64    -4    -3    57   121    123   126   plus `turn`, -3, modulo 256
+///   key         -128   -64    -4    -3    57   121    122   122   the NaNs tie at `ceiling`
 #pragma once
 
 #include <limits>
@@ -21,7 +31,7 @@ struct Order {
 
   /// The code that loses to every other.
   constexpr uint64_t identity() const {
-    if (format.is_float() && nan == NanPolicy::ignore) return format.nan();
+    if (format.has_nan() && nan == NanPolicy::ignore) return format.nan();
     return extreme == Extreme::max ? format.lowest() : format.highest();
   }
 };
@@ -37,9 +47,10 @@ struct Ordering {
   Bits mirror = 0;
   // Reverses the order for min, and recentres unsigned integers.
   Bits flip = 0;
-  // Integers wrap around, so the NaNs of both signs are neighbours. This turns them to one end.
+  // Added last. Reflection leaves the positive NaNs at the top of the range and the negative ones
+  // at the bottom. The sum wraps around, which brings them all to the end that the policy wants.
   Bits turn = 0;
-  // The keys outside these limits are NaNs, as is one of the limits.
+  // All NaNs get the key `floor` if they are ignored, and else the key `ceiling`.
   Key floor = bottom;
   Key ceiling = top;
 
@@ -50,8 +61,10 @@ struct Ordering {
     if (format.encoding == Encoding::unsigned_integer) flip ^= Bits(format.sign());
     if (!format.is_float()) return;
 
-    pivot = Bits(format.has_negative_zero() ? format.sign() - 1 : format.sign());
+    pivot = Bits(format.encoding == Encoding::zero_nan ? format.sign() : format.magnitude_mask());
     mirror = order.zeros == Zeros::equal ? Bits(format.sign()) : pivot;
+    if (!format.has_nan()) return;
+
     const auto worst = Bits(is_max ? format.lowest() : format.highest());
     const auto best = Bits(is_max ? format.highest() : format.lowest());
     if (order.nan == NanPolicy::ignore) {
@@ -92,19 +105,17 @@ struct Pick {
 
 /// minimum(maximum(x, lo), hi), except that a NaN result keeps its payload.
 template <class Bits>
-struct Clamp {
+struct PickTwice {
   Pick<Bits> larger;
   Pick<Bits> smaller;
-  Bits lo;
-  Bits hi;
 
-  constexpr Clamp(const Format& format, NanPolicy nan, Bits lo, Bits hi)
-      : larger({format, Extreme::max, nan}), smaller({format, Extreme::min, nan}), lo(lo), hi(hi) {}
+  constexpr PickTwice(const Format& format, NanPolicy nan)
+      : larger({format, Extreme::max, nan}), smaller({format, Extreme::min, nan}) {}
 
-  constexpr Bits operator()(Bits x) const { return smaller(larger(x, lo), hi); }
+  constexpr Bits operator()(Bits x, Bits lo, Bits hi) const { return smaller(larger(x, lo), hi); }
 };
 
-/// The NaN guard: `op`, and then `quiet`.
+/// `op`, and then the NaN guard `quiet`.
 template <class Op, class Guard>
 struct Guarded {
   Op op;
@@ -113,6 +124,53 @@ struct Guarded {
   template <class... Operands>
   constexpr auto operator()(Operands... operands) const {
     return quiet(op(operands...));
+  }
+};
+
+/// A guarded PickTwice for bounds that are known beforehand, which then needs no keys.
+///
+/// Read as signed integers, the codes of positive floats rise with their values and lie above all
+/// negative ones. Read as unsigned integers, the codes of negative floats rise as their values
+/// fall, and lie above all positive ones. So each bound is a limit on one of the two readings. To
+/// clamp float16 to [-2, 1], limit the unsigned code to C000 and the signed code to 3C00.
+template <class Bits>
+struct Clamp {
+  using Signed = std::make_signed_t<Bits>;
+
+  Bits unsigned_floor = 0;
+  Bits unsigned_ceiling = Bits(-1);
+  Signed signed_floor = std::numeric_limits<Signed>::min();
+  Signed signed_ceiling = std::numeric_limits<Signed>::max();
+  Classify<Bits> is_nan;
+  Bits for_nan = 0;  ///< the result where `x` is NaN
+
+  constexpr Clamp(const Format& format, NanPolicy nan, Bits lo, Bits hi)
+      : is_nan(format, Class::nan) {
+    const Guarded<PickTwice<Bits>, Quiet<Bits>> rule{{format, nan}, Quiet<Bits>(format)};
+    const Bits least = rule(Bits(format.lowest()), lo, hi);
+    const Bits most = rule(Bits(format.highest()), lo, hi);
+    for_nan = rule(Bits(format.nan()), lo, hi);
+    if (format.lowest() == 0) {  // the type has no sign
+      unsigned_floor = least;
+      unsigned_ceiling = most;
+      return;
+    }
+    if (format.is_float() && least >= format.sign()) {
+      unsigned_ceiling = least;
+    } else {
+      signed_floor = Signed(least);
+    }
+    if (format.is_float() && most >= format.sign()) {
+      unsigned_floor = most;
+    } else {
+      signed_ceiling = Signed(most);
+    }
+  }
+
+  constexpr Bits operator()(Bits x) const {
+    const auto limited = Signed(min_of(max_of(x, unsigned_floor), unsigned_ceiling));
+    const auto clamped = Bits(min_of(max_of(limited, signed_floor), signed_ceiling));
+    return is_nan(x) ? Bits{for_nan} : Bits{clamped};
   }
 };
 
