@@ -46,11 +46,15 @@ __device__ inline void load_words(uint32_t* to, const void* from) {
   memcpy(to, &chunk, sizeof(chunk));
 }
 
-template <int Words, int Alignment>
+template <int Words, int Alignment, Access How = Access::non_temporal>
 __device__ inline void store_words(void* to, const uint32_t* from) {
   Chunk<Words, Alignment> chunk;
   memcpy(&chunk, from, sizeof(chunk));
-  __stcs(static_cast<Chunk<Words, Alignment>*>(to), chunk);
+  if constexpr (How == Access::non_temporal) {
+    __stcs(static_cast<Chunk<Words, Alignment>*>(to), chunk);
+  } else {
+    *static_cast<Chunk<Words, Alignment>*>(to) = chunk;
+  }
 }
 
 __device__ inline int count_votes(bool vote) { return __syncthreads_count(vote); }
@@ -93,11 +97,16 @@ __device__ inline void load_words(uint32_t* to, const void* from) {
   for (int i = 0; i < Words; ++i) to[i] = chunk[i];
 }
 
-template <int Words, int Alignment>
+template <int Words, int Alignment, Access How = Access::non_temporal>
 __device__ inline void store_words(void* to, const uint32_t* from) {
   typename Chunk<Words, Alignment>::Type chunk;
   for (int i = 0; i < Words; ++i) chunk[i] = from[i];
-  __builtin_nontemporal_store(chunk, static_cast<typename Chunk<Words, Alignment>::Type*>(to));
+  auto* target = static_cast<typename Chunk<Words, Alignment>::Type*>(to);
+  if constexpr (How == Access::non_temporal) {
+    __builtin_nontemporal_store(chunk, target);
+  } else {
+    *target = chunk;
+  }
 }
 
 /// A barrier. Reading the count from one lane moves it, and all that follows, to scalar registers.

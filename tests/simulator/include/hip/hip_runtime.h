@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cassert>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <utility>
@@ -38,6 +39,19 @@ inline int __popc(uint32_t x) { return std::popcount(x); }
 inline int __float_as_int(float x) { return std::bit_cast<int>(x); }
 inline uint32_t __float_as_uint(float x) { return std::bit_cast<uint32_t>(x); }
 inline float __uint_as_float(uint32_t x) { return std::bit_cast<float>(x); }
+
+// v_max_f32 and v_min_f32 order the zeros and drop a quiet NaN, but a signalling NaN gives NaN.
+inline float v_min_max_f32(float a, float b, bool is_max) {
+  const auto is_signalling = [](float x) { return x != x && (__float_as_uint(x) & 0x400000) == 0; };
+  if (is_signalling(a) || is_signalling(b) || (a != a && b != b)) {
+    return __uint_as_float(simulator::garbage() | 0x7fc00000);
+  }
+  if (a != a || b != b) return a != a ? b : a;
+  return (a == b ? std::signbit(a) : a < b) == is_max ? b : a;
+}
+#define fmaxf(a, b) v_min_max_f32(a, b, true)
+#define fminf(a, b) v_min_max_f32(a, b, false)
+#define __builtin_canonicalizef(x) __uint_as_float(__float_as_uint(x) | ((x) != (x) ? 0x400000 : 0))
 
 inline uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t selectors) {
   assert((selectors & 0xf8f8f8f8) == 0 && "the constant and sign selectors aren't modelled");
