@@ -3,13 +3,16 @@
 import re
 import struct
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 
-from . import listing, tools
+from . import tools
 from .chips import WAVE_SIZE, Chip
 from .errors import TraceError
+from .listing import Instruction, parse
 
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 
@@ -63,9 +66,12 @@ class Kernel:
     largest_workgroup: int
 
     @cached_property
-    def instructions(self) -> list[listing.Instruction]:
-        text = inspect(self.elf, "llvm-objdump", f"--disassemble-symbols={self.name}")
-        return listing.parse(text, self.descriptor.first_accumulator)
+    def listing(self) -> str:
+        return inspect(self.elf, "llvm-objdump", f"--disassemble-symbols={self.name}")
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        return parse(self.listing, self.descriptor.first_accumulator)
 
     def resident_workgroups(self, chip: Chip, threads: int, dynamic_lds_bytes: int) -> int:
         """A compute unit has 4 SIMDs, each with 512 vector and 800 scalar registers for 8 waves."""
@@ -81,18 +87,18 @@ def inspect(elf: bytes, tool: str, *options: str) -> str:
         return tools.run(tool, *options, file.name)
 
 
-def unbundle(read: Callable[[int, int], bytes], chip: str) -> bytes:
-    """Gives the chip's ELF file. `read` takes an offset into the bundle, and a size."""
+def unbundle(read: Callable[[int, int], bytes]) -> dict[str, bytes]:
+    """Gives each chip's ELF file. `read` takes an offset into the bundle, and a size."""
     if read(0, len(BUNDLE)) != BUNDLE:
         raise TraceError("the library's offload bundles are compressed, or not Clang's")
     (count,) = struct.unpack("<Q", read(len(BUNDLE), 8))
-    at = len(BUNDLE) + 8
+    at, files = len(BUNDLE) + 8, {}
     for _ in range(count):
         offset, size, name_size = struct.unpack("<QQQ", read(at, 24))
-        if chip.encode() in read(at + 24, name_size):
-            return read(offset, size)
+        if chip := re.search(r"gfx\w+", read(at + 24, name_size).decode()):
+            files[chip[0]] = read(offset, size)
         at += 24 + name_size
-    raise TraceError(f"the library has no code for {chip}")
+    return files
 
 
 def load_segments(elf: bytes) -> bytes:
@@ -125,3 +131,19 @@ def read_kernels(elf: bytes) -> dict[str, Kernel]:
             largest_workgroup=int(fields["max_flat_workgroup_size"]),
         )
     return kernels
+
+
+def read_library(library: Path) -> dict[str, list[Kernel]]:
+    """Gives the kernels for each chip."""
+    contents, kernels = library.read_bytes(), defaultdict[str, list[Kernel]](list)
+    for bundle in re.finditer(BUNDLE, contents):
+        rest = memoryview(contents)[bundle.start() :]
+        for chip, elf in unbundle(partial(slice_of, rest)).items():
+            kernels[chip] += read_kernels(elf).values()
+    if not kernels:
+        raise TraceError(f"{library} has no AMD code, or only compressed code")
+    return kernels
+
+
+def slice_of(data: memoryview, at: int, size: int) -> bytes:
+    return bytes(data[at : at + size])

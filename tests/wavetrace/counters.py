@@ -163,6 +163,8 @@ class CallCounts:
     launches: int
     workgroups: int
     workgroups_run: int
+    waves: int
+    useful_bytes: int
     vector: float
     scalar: float
     longest_wave: int
@@ -192,6 +194,8 @@ def count_call(launches: list[LaunchCounts], input_bytes: int, output_bytes: int
         launches=len(launches),
         workgroups=int(total("workgroups")),
         workgroups_run=int(total("workgroups_run")),
+        waves=sum(each.workgroups * -(-each.threads // WAVE_SIZE) for each in launches),
+        useful_bytes=useful_bytes,
         vector=WAVE_SIZE * total("vector_instructions") / useful_bytes,
         scalar=WAVE_SIZE * total("scalar_instructions") / useful_bytes,
         longest_wave=int(total("longest_wave")),

@@ -43,11 +43,7 @@ class Problem:
     backend = abi.BACKEND_GPU
 
     def __init__(self, workload: Workload, runtime: Runtime) -> None:
-        self.operation, self.shape, self.limits = (
-            workload.operation,
-            workload.shape,
-            workload.limits,
-        )
+        self.workload, self.operation, self.shape = workload, workload.operation, workload.shape
         self.options = {
             name: choice(name, workload.options.get(name, allowed[0]), *allowed)
             for name, allowed in COMMON_OPTIONS.items()

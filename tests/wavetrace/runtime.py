@@ -4,7 +4,7 @@ import ctypes
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,15 +48,15 @@ class Fill:
     count: int
 
 
-def load_stub(library: Path) -> ctypes.CDLL:
-    """Builds the stub with the soname and the symbol versions that `library` asks for."""
-    text = tools.run("llvm-readelf", "--dynamic", "--dyn-syms", library)
+def load_stub(*libraries: Path) -> ctypes.CDLL:
+    """Builds the stub with the soname and the symbol versions that `libraries` ask for."""
+    text = tools.run("llvm-readelf", "--dynamic", "--dyn-syms", *libraries)
     soname = re.search(r"\[(libamdhip64\.so[.\d]*)\]", text)
     if not soname:
-        raise TraceError(f"{library} is not a HIP build")
+        raise TraceError(f"{libraries[0]} is not a HIP build")
     versions = defaultdict(list)
     fallbacks = "int missing(const char*);\n"
-    for name, version in re.findall(r"UND (\w+)@+(hip_[\d.]+)", text):
+    for name, version in sorted(set(re.findall(r"UND (\w+)@+(hip_[\d.]+)", text))):
         versions[version].append(name)
         fallbacks += f'__attribute__((weak)) int {name}(void) {{ return missing("{name}"); }}\n'
     script = "".join(f"{node} {{ {'; '.join(names)}; }};\n" for node, names in versions.items())
@@ -77,20 +77,22 @@ def load_stub(library: Path) -> ctypes.CDLL:
 class Runtime:
     """A process can hold only one, since a library is loaded only once."""
 
-    def __init__(self, library: Path, chip: Chip) -> None:
+    def __init__(self, library: Path, chip: Chip, peers: Sequence[Path] = ()) -> None:
         self.chip = chip
         self._functions: dict[int, tuple[int, str]] = {}
         self._bundles: dict[int, dict[str, Kernel]] = {}
         self._queue: list[Launch | Fill] = []
         self._error: Exception | None = None
-        self._host = Host.in_dll(load_stub(library), "host")
+        self._host = Host.in_dll(load_stub(library, *peers), "host")
         self._host.chip = chip.name.encode()
         self._host.compute_units = chip.compute_units
         self._host.lds_bytes = chip.lds_bytes
         for name, prototype in CALLBACKS.items():
             setattr(self._host, name, prototype(self._guarded(getattr(self, f"_{name}"))))
         try:
-            self.library = ctypes.CDLL(str(library.resolve()))
+            self.library, *self.peers = (
+                ctypes.CDLL(str(path.resolve())) for path in (library, *peers)
+            )
         except OSError as error:
             raise TraceError(str(error)) from error
 
@@ -118,8 +120,10 @@ class Runtime:
     def _kernel(self, function: int) -> Kernel:
         bundle, name = self._functions[function]
         if bundle not in self._bundles:
-            elf = unbundle(lambda at, size: ctypes.string_at(bundle + at, size), self.chip.name)
-            self._bundles[bundle] = read_kernels(elf)
+            files = unbundle(lambda at, size: ctypes.string_at(bundle + at, size))
+            if self.chip.name not in files:
+                raise TraceError(f"the library has no code for {self.chip.name}")
+            self._bundles[bundle] = read_kernels(files[self.chip.name])
         if name not in self._bundles[bundle]:
             raise TraceError(f"the library has no {name} for {self.chip.name}")
         return self._bundles[bundle][name]

@@ -87,7 +87,7 @@ def run_queue(problem: Problem, queue: list[Launch | Fill], chip: Chip, fraction
         raise TraceError("the sample leaves an output unchecked")
     launches = [counts for counts, _ in runs]
     counts = count_call(launches, problem.input_bytes, memory.size(Role.OUTPUT))
-    breaches = [limit.breach(counts, chip.name) for limit in problem.limits]
+    breaches = [limit.breach(counts, chip.name) for limit in problem.workload.limits]
     return Trace(counts, launches, [profile for _, profile in runs], list(filter(None, breaches)))
 
 
@@ -104,10 +104,14 @@ def run_call(problem: Problem, queue: list[Launch | Fill], chip: Chip, in_full: 
     return run_queue(problem, queue, chip, fraction=1)
 
 
-def trace(workload: Workload, runtime: Runtime, in_full: bool = False) -> Trace:
-    problem = Problem(workload, runtime)
+def queue_call(problem: Problem, runtime: Runtime) -> list[Launch | Fill]:
     try:
-        families.build(problem, workload.options)
+        families.build(problem)
     finally:
         queue = runtime.take_queue()
-    return run_call(problem, queue, runtime.chip, in_full)
+    return queue
+
+
+def trace(workload: Workload, runtime: Runtime, in_full: bool = False) -> Trace:
+    problem = Problem(workload, runtime)
+    return run_call(problem, queue_call(problem, runtime), runtime.chip, in_full)

@@ -9,7 +9,8 @@ from . import elementwise, quantize, reduce
 BUILDERS = elementwise.BUILDERS | quantize.BUILDERS | reduce.BUILDERS
 
 
-def build(problem: Problem, options: dict[str, str]) -> None:
+def build(problem: Problem) -> None:
+    options = problem.workload.options
     builder = BUILDERS[choice("an operation", problem.operation, *BUILDERS)]
     _, *own = inspect.signature(builder).parameters
     if unknown := options.keys() - {*own, *COMMON_OPTIONS}:
