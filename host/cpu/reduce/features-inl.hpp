@@ -1,4 +1,5 @@
-/// Reduces segments of rows, with a lane for each feature. Memory is read in its own order.
+/// Reduces segments that have features, a tile of features at a time. A position's features are a
+/// row of the matrix that FeatureSearch reads.
 #if defined(NAN8_CPU_REDUCE_FEATURES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_REDUCE_FEATURES_INL
 #undef NAN8_CPU_REDUCE_FEATURES_INL
@@ -7,232 +8,119 @@
 #endif
 
 #include <algorithm>
-#include <limits>
 
-#include "host/cpu/reduce/tuning.hpp"
-#include "host/cpu/runtime/strided_copy.hpp"
-#include "host/cpu/simd/rules-inl.hpp"
-#include "host/plan/reduce/job.hpp"
+#include "host/cpu/reduce/feature_search-inl.hpp"
+#include "host/cpu/reduce/feature_writer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
-/// Works on one block of the innermost feature axis.
 template <class Bits>
 class FeatureReducer {
-  using Key = Signed<Bits>;
-  static constexpr int64_t block = tuning::feature_chunk;
-  static constexpr int64_t width = lanes<Bits>;
-
  public:
-  struct Partial {
-    int64_t count = 0;  ///< of features, or 0 before the first row
-    HWY_ALIGN Key key[block];
-    HWY_ALIGN Bits value[block];
-    HWY_ALIGN int64_t position[block];
+  /// The result for a part of a segment.
+  using Partial = FeatureWinners<Bits>;
 
-    void merge(const Partial& later) {
-      for (int64_t i = 0; i < later.count; ++i) {
-        if (count == 0 || later.key[i] > key[i]) {
-          key[i] = later.key[i];
-          value[i] = later.value[i];
-          position[i] = later.position[i];
-        }
-      }
-      count = std::max(count, later.count);
-    }
-  };
-
-  static int64_t block_count(const ReduceJob& job) {
+  static int64_t tile_count(const ReduceJob& job) {
     const int64_t extent = job.features.axis[0].extent;
-    return job.features.size() / extent * divide_up(extent, block);
+    return job.features.size() / extent * divide_up(extent, tuning::feature_tile);
   }
 
-  FeatureReducer(const ReduceJob& job, StridedCopy copy, int64_t block_index)
+  /// `scratch` must outlive it. It has no tile until `move_to` gives it one.
+  FeatureReducer(const ReduceJob& job, StridedCopy copy, Scratch& scratch)
       : job_(job),
-        copy_(copy),
-        ordering_(rules::Ordering<Bits>(job.order)),
-        guard_(job.value_guard<Bits>()) {
-    const int64_t extent = job.features.axis[0].extent;
-    const int64_t blocks_across = divide_up(extent, block);
-    const int64_t even_block = round_up(divide_up(extent, blocks_across), width);  // for threads
-    const int64_t first = block_index % blocks_across * even_block;
-    origin_ = job.features.offsets(block_index / blocks_across * extent + first);
-    set_count(std::min(even_block, extent - first));
-    const bool is_dense = job.features.axis[0].stride[ReduceJob::in_x] == 1 &&
-                          job.line.axis[0].stride[ReduceJob::in_x] == count_;
-    if (is_dense && count_ < 2 * width)
-      joined_rows_ = tuning::joined_row_bytes / sizeof(Bits) / count_;
+        writer_(job),
+        extent_(job.features.axis[0].extent),
+        tiles_across_(divide_up(extent_, tuning::feature_tile)),
+        tile_width_(round_up(divide_up(extent_, tiles_across_), lanes<Bits>)),
+        joined_rows_(rows_to_join(job)),
+        search_(job, copy, scratch, joined_rows_ > 1 ? joined_width : tile_width_),
+        winners_(new_partial(scratch)) {
+    if (joined_rows_ > 1) joined_winners_ = Partial(scratch, joined_width);
   }
+
+  void move_to(int64_t tile) {
+    const int64_t first = tile % tiles_across_ * tile_width_;
+    tile_ = {job_.features.offsets(tile / tiles_across_ * extent_ + first),
+             std::min(tile_width_, extent_ - first)};
+    search_.set_columns(tile_.count);
+  }
+
+  Partial new_partial(Scratch& scratch) const { return {scratch, tile_width_}; }
 
   void reduce(int64_t begin, int64_t end, Partial& partial) const {
-    partial.count = 0;
-    if (begin == end) return;
-    const int64_t origin = origin_[ReduceJob::in_x] + job_.line.offsets(begin)[ReduceJob::in_x];
+    partial.clear();
+    if (begin >= end) return;
+    const int64_t origin =
+        tile_.origin[ReduceJob::in_x] + job_.line.offsets(begin)[ReduceJob::in_x];
     if (joined_rows_ > 1 && end - begin > joined_rows_ * tuning::fewest_joined_rows) {
       return reduce_joined(origin, begin, end - begin, partial);
     }
-    reduce_rows(origin, job_.line.axis[0].stride[ReduceJob::in_x], begin, end - begin, partial);
+    search_.search(origin, job_.line.axis[0].stride[ReduceJob::in_x], begin, end - begin, partial);
   }
 
   void write(int64_t segment, const Partial& partial) const {
-    const Offsets slot = job_.slots.offsets(segment);
-    if (job_.values != nullptr) {
-      const auto guard = guard_;
-      const auto empty = Bits(job_.empty);
-      if (partial.count == 0) {
-        fill<Bits>(job_.values, ReduceJob::in_values, slot, [&](int64_t) { return empty; });
-      } else {
-        fill<Bits>(job_.values, ReduceJob::in_values, slot,
-                   [&](int64_t i) { return guard(partial.value[i]); });
-      }
-    }
-    if (job_.index_bytes == 8) write_indices<int64_t>(segment, slot, partial);
-    if (job_.index_bytes == 4) write_indices<int32_t>(segment, slot, partial);
+    writer_.write(tile_, segment, partial);
   }
 
+  /// Does the whole segments from number `segment` up to `end`.
   void reduce_and_write(int64_t segment, int64_t end) const {
-    Partial partial;
-    for (; segment < end; ++segment) {
-      reduce(job_.segments.offset(segment), job_.segments.offset(segment + 1), partial);
+    Partial partial = winners_;
+    for (int64_t begin = job_.segments.start(segment); segment < end; ++segment) {
+      const int64_t next = job_.segments.end(segment);
+      reduce(begin, next, partial);
       write(segment, partial);
+      begin = next;
     }
   }
 
  private:
-  struct Pass {
-    int64_t first_step;
-    int64_t rows;
-    bool starts_segment;
-  };
+  static constexpr int64_t joined_width = tuning::joined_row_bytes / sizeof(Bits);
 
-  void set_count(int64_t count) {
-    count_ = count;
-    padded_count_ = round_up(count, width);
-    rows_per_pass_ = std::clamp<int64_t>(tuning::stage_bytes / 4 / sizeof(Bits) / padded_count_,
-                                         tuning::rows_per_pass, std::numeric_limits<int8_t>::max());
+  /// Narrow rows that follow one another in memory are read several at a time, to fill the lanes.
+  static int64_t rows_to_join(const ReduceJob& job) {
+    const Axis& across = job.features.axis[0];
+    if (across.extent >= 2 * lanes<Bits> || across.stride[ReduceJob::in_x] != 1 ||
+        job.line.axis[0].stride[ReduceJob::in_x] != across.extent) {
+      return 1;
+    }
+    const int64_t rows = joined_width / across.extent;
+    return job.segments.positions > rows * tuning::fewest_joined_rows ? rows : 1;
   }
 
-  /// Reads several rows as one, so that a few features still fill the lanes.
+  /// With 3 features and 4 rows joined, the search sees 12 columns. Columns 1, 4, 7 and 10 all
+  /// belong to feature 1, whose winner is the best of theirs and of the rows left at the end.
   HWY_NOINLINE void reduce_joined(int64_t origin, int64_t begin, int64_t rows,
                                   Partial& partial) const {
-    FeatureReducer wide = *this;
-    wide.set_count(joined_rows_ * count_);
-    const int64_t joined = (rows - 1) / joined_rows_;
-    const int64_t done = joined * joined_rows_;
-    Partial leaders;
-    wide.reduce_rows(origin, wide.count_, 0, joined, leaders);
-    reduce_rows(origin + done * count_, count_, begin + done, rows - done, partial);
+    const int64_t count = tile_.count;
+    FeatureSearch<Bits> wide = search_;
+    wide.set_columns(joined_rows_ * count);
+    const int64_t wide_rows = (rows - 1) / joined_rows_;
+    const int64_t done = wide_rows * joined_rows_;
+    Partial joined = joined_winners_;
+    wide.search(origin, wide.columns(), 0, wide_rows, joined);
+    search_.search(origin + done * count, count, begin + done, rows - done, partial);
+    const Partial winners = partial;  // a copy of the pointers, which no store can change
     for (int64_t row = 0, from = 0; row < joined_rows_; ++row) {
-      for (int64_t i = 0; i < count_; ++i, ++from) {
-        const Candidate found{leaders.key[from],
-                              begin + leaders.position[from] * joined_rows_ + row};
-        if (better({partial.key[i], partial.position[i]}, found).position != found.position)
-          continue;
-        partial.key[i] = leaders.key[from];
-        partial.value[i] = leaders.value[from];
-        partial.position[i] = found.position;
+      for (int64_t i = 0; i < count; ++i, ++from) {
+        const Candidate found{joined.key[from], begin + joined.position[from] * joined_rows_ + row};
+        if (better({winners.key[i], winners.position[i]}, found).position == found.position) {
+          winners.set(i, joined, from, found.position);
+        }
       }
     }
-  }
-
-  void reduce_rows(int64_t origin, int64_t stride, int64_t begin, int64_t rows,
-                   Partial& partial) const {
-    partial.count = count_;
-    // A lane can count only so many rows, so positions are settled after each lap.
-    constexpr int64_t lap = std::min<int64_t>(std::numeric_limits<Key>::max(), 1 << 30);
-    HWY_ALIGN Key step[block];
-    for (int64_t lap_start = 0; lap_start < rows; lap_start += lap) {
-      const int64_t lap_rows = std::min(lap, rows - lap_start);
-      for (int64_t row = 0; row < lap_rows; row += rows_per_pass_) {
-        const Pass pass{row, std::min(rows_per_pass_, lap_rows - row), lap_start + row == 0};
-        read_rows(origin + (lap_start + row) * stride, stride, pass, partial, step);
-      }
-      const int64_t count = padded_count_;
-      const int64_t base = begin + lap_start;
-      for (int64_t i = 0; i < count; ++i) {
-        if (lap_start == 0 || step[i] >= 0) partial.position[i] = base + step[i];
-      }
-    }
-  }
-
-  HWY_INLINE void read_rows(int64_t offset, int64_t stride, Pass pass, Partial& partial,
-                            Key* step) const {
-    const Bits* x = static_cast<const Bits*>(job_.x) + offset;
-    const int64_t highest_row = offset + std::max<int64_t>((pass.rows - 1) * stride, 0);
-    if (job_.features.axis[0].stride[ReduceJob::in_x] == 1 &&
-        highest_row + padded_count_ <= job_.x_limit) {
-      run_pass(x, stride, pass, partial, step);
-    } else {
-      run_pass_on_copy(x, stride, pass, partial, step);
-    }
-  }
-
-  HWY_NOINLINE void run_pass_on_copy(const Bits* x, int64_t stride, Pass pass, Partial& partial,
-                                     Key* step) const {
-    HWY_ALIGN Bits stage[std::max<int64_t>(tuning::rows_per_pass * block,
-                                           tuning::stage_bytes / 4 / sizeof(Bits))];
-    copy_({stage, padded_count_, 1},
-          {const_cast<Bits*>(x), stride, job_.features.axis[0].stride[ReduceJob::in_x]}, pass.rows,
-          count_, sizeof(Bits));
-    run_pass(stage, padded_count_, pass, partial, step);
-  }
-
-  HWY_NOINLINE void run_pass(const Bits* x, int64_t stride, Pass pass, Partial& partial,
-                             Key* step) const {
-    const Ordering<Bits> ordering = ordering_;
-    const int64_t count = padded_count_;
-    const int64_t ahead = rows_per_pass_ * stride * int64_t{sizeof(Bits)};
-    for (int64_t i = 0; i < count; i += width) {
-      Leaders<Bits> leaders{ordering.floor(), splat<Key>(0)};
-      Vec<Bits> value = load(x + i);
-      if (!pass.starts_segment) {
-        leaders = {load(partial.key + i), pass.first_step == 0 ? splat<Key>(-1) : load(step + i)};
-        value = load(partial.value + i);
-      }
-      Vec<Key> this_step = splat<Key>(pass.first_step);
-      for (int64_t row = 0; row < pass.rows; ++row) {
-        const Bits* at = x + row * stride + i;
-        prefetch_after<Cache::second>(at, 1, ahead);
-        const Vec<Bits> element = load(at);
-        value = select(leaders.meet(ordering.challenge(element), this_step), element, value);
-        this_step = hn::Add(this_step, splat<Key>(1));
-      }
-      store<Key>(leaders.key, partial.key + i);
-      store<Key>(leaders.step, step + i);
-      store<Bits>(value, partial.value + i);
-    }
-  }
-
-  template <class Index>
-  HWY_INLINE void write_indices(int64_t segment, const Offsets& slot,
-                                const Partial& partial) const {
-    const int64_t base = job_.absolute ? 0 : job_.segments.offset(segment);
-    if (partial.count == 0) {
-      fill<Index>(job_.indices, ReduceJob::in_indices, slot, [](int64_t) { return Index{-1}; });
-    } else {
-      fill<Index>(job_.indices, ReduceJob::in_indices, slot,
-                  [&](int64_t i) { return Index(partial.position[i] - base); });
-    }
-  }
-
-  template <class T, class Result>
-  HWY_INLINE void fill(void* output, int operand, const Offsets& slot, const Result& result) const {
-    T* HWY_RESTRICT out = static_cast<T*>(output) + slot[operand] + origin_[operand];
-    const int64_t stride = job_.features.axis[0].stride[operand];
-    const int64_t count = count_;
-    for (int64_t i = 0; i < count; ++i) out[i * stride] = result(i);
   }
 
   const ReduceJob& job_;
-  StridedCopy copy_;
-  Ordering<Bits> ordering_;
-  rules::Quiet<Bits> guard_;
-  Offsets origin_;
-  int64_t count_;
-  int64_t padded_count_;
-  int64_t rows_per_pass_;
-  int64_t joined_rows_ = 1;
+  FeatureWriter<Bits> writer_;
+  int64_t extent_;  // of the innermost axis of features
+  int64_t tiles_across_;
+  int64_t tile_width_;  // as even as whole vectors allow, so that threads get equal work
+  int64_t joined_rows_;
+  FeatureSearch<Bits> search_;
+  Partial winners_;
+  Partial joined_winners_{};
+  FeatureTile tile_{};
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

@@ -1,4 +1,5 @@
-/// Reduces segments that have no features. Short ones get a lane each, and long ones whole vectors.
+/// Reduces segments that have no features. It chooses a search for each: short segments get a lane
+/// each, and longer ones whole vectors, in one pass or in two.
 #if defined(NAN8_CPU_REDUCE_LINES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_REDUCE_LINES_INL
 #undef NAN8_CPU_REDUCE_LINES_INL
@@ -10,8 +11,9 @@
 #include <span>
 
 #include "host/cpu/reduce/line_search-inl.hpp"
-#include "host/cpu/reduce/tuning.hpp"
-#include "host/cpu/simd/transpose-inl.hpp"
+#include "host/cpu/reduce/line_writer-inl.hpp"
+#include "host/cpu/reduce/short_segments-inl.hpp"
+#include "host/cpu/runtime/scratch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
@@ -19,12 +21,16 @@ namespace nan8::cpu_backend::HWY_NAMESPACE {
 template <class Bits>
 class LineReducer {
  public:
+  /// The result for a part of a segment.
   struct Partial : Candidate {
+    void clear() { *this = {}; }
     void merge(const Partial& later) { *this = {better(*this, later)}; }
   };
 
   LineReducer(const ReduceJob& job, StridedCopy copy)
-      : job_(job), x_(static_cast<const Bits*>(job.x)), search_(job, copy) {}
+      : job_(job), x_(static_cast<const Bits*>(job.x)), writer_(job), search_(job, copy) {}
+
+  Partial new_partial(Scratch& /*unused*/) const { return {}; }
 
   void reduce(int64_t begin, int64_t end, Partial& partial) const {
     partial = {search_.best(begin, end)};
@@ -33,257 +39,126 @@ class LineReducer {
   void write(int64_t segment, const Partial& partial) const {
     const bool is_empty = partial.position == Candidate::nowhere;
     const int64_t index = is_empty ? -1 : partial.position - job_.segments.start(segment);
-    if (job_.indices != nullptr) write_indices(segment, 1, &index);
+    if (job_.indices != nullptr) writer_.write_indices(segment, 1, &index);
     if (job_.values == nullptr) return;
     const int64_t offset = is_empty ? 0 : job_.line.offsets(partial.position)[ReduceJob::in_x];
-    write_values(segment, 1, &index, [&](int64_t) { return offset; });
+    writer_.write_values(segment, 1, &index, [&](int64_t) { return offset; });
   }
 
+  /// Does the whole segments from number `segment` up to `end`.
   void reduce_and_write(int64_t segment, int64_t end) const {
-    const bool is_dense = job_.line.axis[0].stride[ReduceJob::in_x] == 1 &&
-                          job_.line.axis[0].extent >= job_.segments.length;
-    while (is_dense && end - segment >= fewest_for_a_batch) {
-      const int64_t count = std::min({end - segment, batch, job_.slots.run_from(segment)});
+    const Axis& run = job_.line.axis[0];
+    const bool are_contiguous =
+        run.stride[ReduceJob::in_x] == 1 && run.extent >= job_.segments.length;
+    while (are_contiguous && end - segment >= tuning::fewest_for_a_batch) {
+      const int64_t count =
+          std::min({end - segment, SegmentBatch::capacity, job_.slots.run_from(segment)});
       const int64_t done = reduce_equal_rows(segment, count);
       if (done == 0) reduce_batch(segment, count);
       segment += done == 0 ? count : done;
     }
-    for (; segment < end; ++segment) write(segment, {best_of(segment)});
+    for (; segment < end; ++segment) {
+      write(segment, {search_.best(job_.segments.start(segment), job_.segments.end(segment))});
+    }
   }
 
  private:
-  using Key = Signed<Bits>;
-  static constexpr int64_t batch = tuning::segment_batch;
-  static constexpr int64_t fewest_for_a_batch = 4;
-  /// How far either search may read from a segment's start, however short it is.
-  static constexpr int64_t reach = std::max(tuning::short_segment, lanes<Bits>);
-
-  struct Batch {
-    int64_t offset[batch + 1];
-    int64_t length[batch];
-    int64_t index[batch];
-  };
-
-  /// Short rows of one length need no bounds and no masks. Returns how many it took, if any.
+  /// The fast path for short rows of one length. Returns how many it took, if any.
   int64_t reduce_equal_rows(int64_t first, int64_t count) const {
     const int64_t length = job_.segments.length;
     if (job_.segments.is_ragged() || length > tuning::short_equal_row(sizeof(Bits))) return 0;
     const int64_t origin = job_.slots.offsets(first)[ReduceJob::in_x];
     const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_x];
     count -= count % lanes<Bits>;
-    if (count == 0 ||
-        origin + std::max<int64_t>((count - 1) * stride, 0) + round_up(length, block_lanes<Bits>) >
-            job_.x_limit)
-      return 0;
+    const int64_t highest_row = origin + std::max<int64_t>((count - 1) * stride, 0);
+    if (count == 0 || highest_row + round_up(length, block_lanes<Bits>) > job_.x_limit) return 0;
 
-    const Ordering<Bits> ordering = search_.ordering();
-    HWY_ALIGN Key index[batch];
-    for (int64_t row = 0; row < count; row += lanes<Bits>) {
-      const Bits* x = x_ + origin + row * stride;
-      Leaders<Bits> leaders{ordering.floor(), splat<Key>(0)};
-      Vec<Key> step = leaders.step;
-      for (int64_t at = 0; at < length; at += block_lanes<Bits>) {
-        prefetch_after(x + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>,
-                       tuning::prefetch_rows_bytes);
-        const Bits* corner = x + at;
-        asm("" : "+r"(corner));  // or GCC keeps a pointer for each lane, and spills them
-        const auto columns =
-            load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return corner + lane * stride; });
-#pragma GCC unroll 16
-        for (int64_t i = 0; i < block_lanes<Bits>; ++i) {
-          if (at + i < length) leaders.meet(ordering.challenge(columns[i]), step);
-          step = hn::Add(step, splat<Key>(1));
-        }
-      }
-      store<Key>(leaders.step, index + row);
-    }
-    if (job_.indices != nullptr) write_indices(first, count, index);
+    HWY_ALIGN Signed<Bits> index[SegmentBatch::capacity];
+    search_equal_rows(search_.ordering(), x_ + origin, stride, count, length, index);
+    if (job_.indices != nullptr) writer_.write_indices(first, count, index);
     if (job_.values != nullptr) {
-      write_values(first, count, index, [&](int64_t i) { return origin + i * stride + index[i]; });
+      writer_.write_values(first, count, index,
+                           [&](int64_t i) { return origin + i * stride + index[i]; });
     }
     return count;
   }
 
-  /// Each stage is a loop without branches, and the compiler vectorizes most of them.
   void reduce_batch(int64_t first, int64_t count) const {
-    Batch b;
-    find_bounds(first, count, b);
-    int32_t numbers[batch];
-    const std::span left_over(numbers,
-                              reduce_short(count, b) ? list_left_over(count, b, numbers) : 0);
+    SegmentBatch batch(job_, first, count);
+    int32_t numbers[SegmentBatch::capacity];
+    std::span<const int32_t> left_over;
+    if (search_short_segments(search_.ordering(), job_, batch)) {
+      left_over = batch.list_left_over(numbers);
+    }
     if (job_.indices != nullptr) {
-      find_indices(first, left_over, b);
-      write_indices(first, count, b.index);
+      find_indices(left_over, batch);
+      writer_.write_indices(first, count, batch.index);
     }
     if (job_.values != nullptr) {
-      write_values(first, count, b.index, [&](int64_t i) { return b.offset[i] + b.index[i]; });
+      writer_.write_values(first, count, batch.index,
+                           [&](int64_t i) { return batch.offset[i] + batch.index[i]; });
     }
-    if (job_.indices == nullptr) write_values_by_rank(first, left_over, b);
+    if (job_.indices == nullptr) write_values_from_keys(left_over, batch);
   }
 
-  static size_t list_left_over(int64_t count, const Batch& b, int32_t* numbers) {
-    size_t total = 0;
-    for (int32_t i = 0; i < count; ++i) {
-      numbers[total] = i;
-      total += int64_t{b.index[i] < 0} & int64_t{b.length[i] > 0};
-    }
-    return total;
-  }
-
-  /// Without indices, no position need be found.
-  void write_values_by_rank(int64_t first, std::span<const int32_t> left_over,
-                            const Batch& b) const {
-    Bits* out = static_cast<Bits*>(job_.values) + job_.slots.offsets(first)[ReduceJob::in_values];
-    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_values];
-    const rules::Quiet<Bits> guard = job_.value_guard<Bits>();
-    for (const int32_t i : left_over) {
-      const Bits* x = x_ + b.offset[i];
-      const int64_t key = b.length[i] >= search_.group ? search_.find_best_chunk(x, b.length[i]).key
-                          : is_near_the_end(b, i)      ? best_of(first + i).key
-                                                       : search_.locate(x, b.length[i]).key;
-      out[i * stride] = guard(search_.code_of(key));
-    }
-  }
-
-  bool is_near_the_end(const Batch& b, int64_t i) const {
-    return b.offset[i] + reach > job_.x_limit;
-  }
-
-  Candidate best_of(int64_t segment) const {
-    return search_.best(job_.segments.start(segment), job_.segments.end(segment));
-  }
-
-  void find_indices(int64_t first, std::span<const int32_t> left_over, Batch& b) const {
-    // A segment's second pass comes after the next one's first, by when its key has arrived.
+  void find_indices(std::span<const int32_t> left_over, SegmentBatch& batch) const {
+    // A segment's second pass needs the key that its first pass ends with. It is put off until
+    // after the next segment's first pass, so that the processor never waits for that key.
+    const TwoPassSearch<Bits>& two_passes = search_.two_passes();
     int32_t waiting = -1;
-    typename LineSearch<Bits>::Sighting sighting{};
+    BestChunk<Bits> chunk{};
     const auto finish_waiting = [&]() HWY_ATTR {
-      if (waiting >= 0) b.index[waiting] = search_.find_index(sighting) - (x_ + b.offset[waiting]);
+      if (waiting < 0) return;
+      batch.index[waiting] = two_passes.find_winner(chunk) - (x_ + batch.offset[waiting]);
     };
     for (const int32_t i : left_over) {
-      if (is_near_the_end(b, i)) {
-        b.index[i] = best_of(first + i).position - job_.segments.start(first + i);
-      } else if (search_.takes_one_pass(b.length[i])) {
-        b.index[i] = search_.locate(x_ + b.offset[i], b.length[i]).position;
+      const Bits* x = x_ + batch.offset[i];
+      if (is_near_the_end(batch, i)) {
+        batch.index[i] = search_with_care(batch, i).position;
+      } else if (suits_one_pass<Bits>(batch.length[i])) {
+        batch.index[i] = search_in_one_pass(search_.ordering(), x, batch.length[i]).position;
       } else {
-        const auto next = search_.find_best_chunk(x_ + b.offset[i], b.length[i]);
+        const BestChunk<Bits> next = two_passes.find_best_chunk(x, batch.length[i]);
         finish_waiting();
         waiting = i;
-        sighting = next;
+        chunk = next;
       }
     }
     finish_waiting();
   }
 
-  void find_bounds(int64_t first, int64_t count, Batch& b) const {
-    const Segments segments = job_.segments;
-    if (segments.is_ragged()) {
-      for (int64_t i = 0; i <= count; ++i) b.offset[i] = segments.offset(first + i);
-      for (int64_t i = 0; i < count; ++i) b.length[i] = b.offset[i + 1] - b.offset[i];
-    } else {
-      const int64_t origin = job_.slots.offsets(first)[ReduceJob::in_x];
-      const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_x];
-      for (int64_t i = 0; i < count; ++i) b.offset[i] = origin + i * stride;
-      std::fill_n(b.length, count, segments.length);
-    }
-  }
-
-  /// Gives index -1 to the segments that are empty or left over, and says if any is left over.
-  bool reduce_short(int64_t count, Batch& b) const {
-    const int64_t last_start = job_.x_limit - reach;
-    int64_t offset[batch];
-    HWY_ALIGN Key length[batch];
-    HWY_ALIGN Key index[batch];
-    int64_t left_over = 0;
-
-    for (int64_t i = 0; i < count; ++i) {
-      // All ones, or none. With a bool, the compiler makes branches of this loop.
-      const int64_t is_left =
-          ((tuning::short_segment - b.length[i]) | (last_start - b.offset[i])) >> 63;
-      length[i] = Key(b.length[i] & ~is_left);
-      offset[i] = std::min(b.offset[i], last_start);
-      left_over -= is_left;
-    }
-    if ((count - left_over) * 100 < count * tuning::short_percent) {  // too many lanes would idle
-      std::fill_n(b.index, count, -1);
-      return true;
-    }
-    for (int64_t i = count; i % lanes<Bits> != 0; ++i) {
-      length[i] = 0;
-      offset[i] = offset[0];
-    }
-    for (int64_t i = 0; i < count; i += lanes<Bits>) {
-      store<Key>(best_in_each_lane(offset + i, load(length + i)), index + i);
-    }
-    std::copy_n(index, count, b.index);
-    return left_over != 0;
-  }
-
-  HWY_INLINE Vec<Key> best_in_each_lane(const int64_t* offset, Vec<Key> length) const {
-    const Ordering<Bits>& ordering = search_.ordering();
-    const Vec<Key> one = splat<Key>(1);
-    Vec<Key> step = splat<Key>(0);
-    Leaders<Bits> leaders{ordering.floor(), hn::Sub(hn::Min(length, one), one)};
-    const int64_t longest = hn::GetLane(max_of_lanes(length));
-    for (int64_t at = 0; at < longest; at += block_lanes<Bits>) {
-      // Together, the rounds cover about as much memory as these segments do.
-      prefetch_after(x_ + offset[0] + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>);
-      const Bits* x = x_ + at;
-      const auto columns =
-          load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return x + offset[lane]; });
-#pragma GCC unroll 16
-      for (const Vec<Bits> column : columns) {
-        leaders.meet(select(hn::Lt(step, length), ordering.challenge(column), ordering.floor()),
-                     step);
-        step = hn::Add(step, one);
-      }
-    }
-    return leaders.step;
-  }
-
-  template <class Found>
-  void write_indices(int64_t first, int64_t count, const Found* index) const {
-    const int64_t slot = job_.slots.offsets(first)[ReduceJob::in_indices];
-    if (job_.index_bytes == 8) {
-      write_indices(static_cast<int64_t*>(job_.indices) + slot, first, count, index);
-    } else {
-      write_indices(static_cast<int32_t*>(job_.indices) + slot, first, count, index);
-    }
-  }
-
-  template <class Index, class Found>
-  void write_indices(Index* out, int64_t first, int64_t count, const Found* index) const {
-    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_indices];
-    if (stride == 1 && !job_.absolute) {
-      std::transform(index, index + count, out, [](Found i) { return Index(i); });
-      prefetch_after(out, count, count * sizeof(Index));
-      return;
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t base = job_.absolute && index[i] >= 0 ? job_.segments.offset(first + i) : 0;
-      out[i * stride] = Index(base + index[i]);
-    }
-  }
-
-  template <class Found, class Offset>
-  void write_values(int64_t first, int64_t count, const Found* index, Offset offset) const {
-    Bits* out = static_cast<Bits*>(job_.values) + job_.slots.offsets(first)[ReduceJob::in_values];
-    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_values];
+  /// Without indices, the best key gives the value, and no second pass is needed.
+  void write_values_from_keys(std::span<const int32_t> left_over, const SegmentBatch& batch) const {
+    const TwoPassSearch<Bits>& two_passes = search_.two_passes();
+    Bits* out = writer_.value_of(batch.first);
+    const int64_t stride = writer_.value_stride();
     const rules::Quiet<Bits> guard = job_.value_guard<Bits>();
-    const auto empty = Bits(job_.empty);
-    const Bits* x = job_.segments.positions > 0 ? x_ : &empty;
-    for (int64_t i = 0; i < count; ++i) {
-      // Empty segments come in no pattern, so a mask stands in for a branch.
-      const int64_t if_empty = int64_t{index[i]} >> 63;
-      const Bits value = x[offset(i) & ~if_empty];
-      out[i * stride] = Bits((value & ~if_empty) | (empty & if_empty));
+    for (const int32_t i : left_over) {
+      const Bits* x = x_ + batch.offset[i];
+      const int64_t length = batch.length[i];
+      const int64_t key = length >= four_vectors<Bits> ? two_passes.find_best_chunk(x, length).key
+                          : is_near_the_end(batch, i)
+                              ? search_with_care(batch, i).key
+                              : search_in_one_pass(search_.ordering(), x, length).key;
+      out[i * stride] = guard(two_passes.code_of(key));
     }
-    if (job_.indices != nullptr) return;
-    for (int64_t i = 0; i < count; ++i) out[i * stride] = guard(out[i * stride]);
+  }
+
+  bool is_near_the_end(const SegmentBatch& batch, int64_t i) const {
+    return batch.offset[i] + batch_reach<Bits> > job_.x_limit;
+  }
+
+  /// Reads nothing past the end of `x`. The position counts from the segment's start.
+  Candidate search_with_care(const SegmentBatch& batch, int64_t i) const {
+    const int64_t begin =
+        job_.segments.is_ragged() ? batch.offset[i] : job_.segments.start(batch.first + i);
+    const Candidate found = search_.best(begin, begin + batch.length[i]);
+    return {found.key, found.position - begin};
   }
 
   const ReduceJob& job_;
   const Bits* x_;
+  LineWriter<Bits> writer_;
   LineSearch<Bits> search_;
 };
 

@@ -1,3 +1,4 @@
+/// Divides a reduction among threads.
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
@@ -14,18 +15,24 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-/// Each thread takes an equal share of the path. A segment that crosses shares is handed on.
-template <class Reducer>
-void reduce_in_shares(const Reducer& reducer, const Segments& segments, int threads) {
-  if (threads == 1) return reducer.reduce_and_write(0, segments.count);
-  using Partial = typename Reducer::Partial;
+/// Each thread takes an equal share of the merge path. A share has a head, which is the rest of a
+/// segment that may have begun earlier; then whole segments; and then a tail, which is the start of
+/// a segment that ends later. Last, the threads take turns to join each head to the carry, which
+/// has all that earlier shares found of its segment. `make_reducer` gives a thread its own reducer.
+template <class MakeReducer>
+void reduce_in_shares(const MakeReducer& make_reducer, const Segments& segments, int threads) {
+  Scratch shared;
+  const auto alone = make_reducer(shared);
+  if (threads == 1) return alone.reduce_and_write(0, segments.count);
   const MergePath path(segments);
-  Partial carry;
+  auto carry = alone.new_partial(shared);
   in_parallel_with_turns(threads, [&](int thread) HWY_ATTR {
+    Scratch scratch;
+    const auto reducer = make_reducer(scratch);
     const Share share = path.share(thread, threads, 1);
     const bool ends_a_segment = share.from.segment < share.to.segment;
-    Partial head;
-    Partial tail;
+    auto head = reducer.new_partial(scratch);
+    auto tail = reducer.new_partial(scratch);
     if (ends_a_segment) {
       reducer.reduce(share.from.position, segments.end(share.from.segment), head);
       reducer.reduce_and_write(share.from.segment + 1, share.to.segment);
@@ -33,12 +40,40 @@ void reduce_in_shares(const Reducer& reducer, const Segments& segments, int thre
     reducer.reduce(std::max(share.from.position, segments.start(share.to.segment)),
                    share.to.position, tail);
     in_turn([&]() HWY_ATTR {
-      if (!ends_a_segment) return carry.merge(tail);
-      carry.merge(head);
-      reducer.write(share.from.segment, carry);
-      carry = tail;
+      if (ends_a_segment) {
+        carry.merge(head);
+        reducer.write(share.from.segment, carry);
+        carry.clear();
+      }
+      carry.merge(tail);
     });
   });
+}
+
+/// Each thread takes as many whole tiles as every other can have too. Then they share each of the
+/// tiles that remain.
+template <class Bits>
+void reduce_features(const ReduceJob& job, StridedCopy copy, int threads) {
+  const int64_t tiles = FeatureReducer<Bits>::tile_count(job);
+  const int64_t each = tiles / threads;
+  if (each > 0) {
+    in_parallel(threads, [&](int thread) HWY_ATTR {
+      Scratch scratch;
+      FeatureReducer<Bits> reducer(job, copy, scratch);
+      for (int64_t tile = thread * each; tile < (thread + 1) * each; ++tile) {
+        reducer.move_to(tile);
+        reducer.reduce_and_write(0, job.segments.count);
+      }
+    });
+  }
+  for (int64_t tile = each * threads; tile < tiles; ++tile) {
+    const auto make_reducer = [&](Scratch& scratch) HWY_ATTR {
+      FeatureReducer<Bits> reducer(job, copy, scratch);
+      reducer.move_to(tile);
+      return reducer;
+    };
+    reduce_in_shares(make_reducer, job.segments, threads);
+  }
 }
 
 template <class Bits>
@@ -48,22 +83,9 @@ void reduce_all(const nan8_context& context, const ReduceJob& job) {
   const int threads =
       thread_count(context, (segments.positions * int64_t{sizeof(Bits)} + segments.count * 8) *
                                 job.features.size());
-  if (job.features.rank == 0)
-    return reduce_in_shares(LineReducer<Bits>(job, copy), segments, threads);
-
-  // Threads take whole blocks of features while those go round, and share the rest.
-  const int64_t blocks = FeatureReducer<Bits>::block_count(job);
-  const int64_t each = blocks / threads;
-  if (each > 0) {
-    in_parallel(threads, [&](int thread) HWY_ATTR {
-      for (int64_t i = thread * each; i < (thread + 1) * each; ++i) {
-        FeatureReducer<Bits>(job, copy, i).reduce_and_write(0, segments.count);
-      }
-    });
-  }
-  for (int64_t i = each * threads; i < blocks; ++i) {
-    reduce_in_shares(FeatureReducer<Bits>(job, copy, i), segments, threads);
-  }
+  if (job.features.rank > 0) return reduce_features<Bits>(job, copy, threads);
+  reduce_in_shares([&](Scratch&) HWY_ATTR { return LineReducer<Bits>(job, copy); }, segments,
+                   threads);
 }
 
 void run_reduce(const nan8_context& context, const ReduceJob& job) {
@@ -71,7 +93,7 @@ void run_reduce(const nan8_context& context, const ReduceJob& job) {
              [&]<class Bits>(Bits) HWY_ATTR { reduce_all<Bits>(context, job); });
 }
 
-/// A loop without an exit, which the compiler vectorizes.
+/// The loop has no early exit, so that the compiler vectorizes it.
 bool are_offsets_valid(Segments segments) {
   int64_t bad = 0;
   for (int64_t i = 0; i < segments.count; ++i)

@@ -8,29 +8,34 @@ namespace nan8::cpu_backend::tuning {
 /// Segments up to this length get a lane each, and longer ones whole vectors.
 inline constexpr int64_t short_segment = 32;
 
-/// The same for rows of one length, which need no masks; narrow lanes pay for longer.
+/// The same for rows of one length. They need no masks, so a lane each pays off for longer, and
+/// the more so the more lanes a vector has.
 constexpr int64_t short_equal_row(int64_t bytes) { return bytes <= 2 ? 112 : bytes == 4 ? 64 : 32; }
 
 /// A batch uses the lanes only if at least this many in a hundred of its segments are that short.
 inline constexpr int64_t short_percent = 70;
 
-/// How many segments pass through each stage of the short-segment loop together.
+/// The most segments in a batch, and the fewest that are worth making one of.
 inline constexpr int64_t segment_batch = 256;
+inline constexpr int64_t fewest_for_a_batch = 4;
 
 /// Up to this many vectors, one pass that tracks positions beats two that don't.
 inline constexpr int64_t one_pass_vectors = 20;
 
-/// A longer segment is searched by maxima of such blocks, and only the best block for an index.
+/// The chunks of a search in two passes. The second pass reads one of them again.
 inline constexpr int64_t search_chunk_bytes = 4096;
 
-/// Features that are reduced together. Their state has to stay in the first-level cache.
-inline constexpr int64_t feature_chunk = 1024;
+/// About how much of a strided input is copied at a time.
+inline constexpr int64_t reduce_stage_bytes = 8 << 10;
 
-/// Few features are read as rows of this many bytes, in segments that have this many such rows.
+/// The most features in a tile. Their winners have to stay in the first-level cache.
+inline constexpr int64_t feature_tile = 1024;
+
+/// Narrow rows are joined into rows of this many bytes, in segments that fill this many of them.
 inline constexpr int64_t joined_row_bytes = 512;
 inline constexpr int64_t fewest_joined_rows = 16;
 
-/// The fewest rows of features read between a load and a store of that state.
+/// The fewest rows in a pass over a tile. Each pass loads and stores all the tile's winners.
 inline constexpr int64_t rows_per_pass = 8;
 
 }  // namespace nan8::cpu_backend::tuning

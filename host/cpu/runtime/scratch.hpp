@@ -1,4 +1,5 @@
-/// Working memory for one call. A small call's is on the stack.
+/// Working memory for one call, or one of its threads. The first few KiB come from the stack and
+/// the rest from the heap, since a caller's whole stack may be as small as 64 KiB.
 #pragma once
 
 #include <hwy/base.h>
@@ -12,9 +13,10 @@ namespace nan8::cpu_backend {
 
 class Scratch {
  public:
-  /// Aligned to a cache line, and valid while this object lives.
-  char* take(int64_t bytes) {
-    return static_cast<char*>(memory_.allocate(bytes, tuning::cache_line));
+  /// Room for `count` values, aligned to a cache line, and valid while this object lives.
+  template <class T = char>
+  T* take(int64_t count) {
+    return static_cast<T*>(memory_.allocate(count * sizeof(T), tuning::cache_line));
   }
 
  private:

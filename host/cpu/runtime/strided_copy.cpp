@@ -16,11 +16,11 @@ namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-struct Grid : StridedMatrix {
+struct Matrix : StridedMatrix {
   T* at(int64_t row, int64_t column) const {
     return static_cast<T*>(data) + row * row_stride + column * column_stride;
   }
-  Grid transposed() const { return {{data, column_stride, row_stride, non_temporal}}; }
+  Matrix transposed() const { return {{data, column_stride, row_stride, non_temporal}}; }
 };
 
 template <class T>
@@ -42,8 +42,9 @@ void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RESTRICT from,
 
 /// Part of a transposition's source: as many of its columns as a vector has lanes.
 ///
-/// They are first copied as they lie. In place, columns a power of two apart would evict each other
-/// from the cache before their lines were used up. Edge vectors overlap their neighbours.
+/// The columns are first copied into a buffer as they are. If they were transposed from where they
+/// lie, columns a power of two apart would evict each other from the cache before their lines were
+/// used up. The last vector of a column overlaps the one before it, so none needs a mask.
 template <class T>
 class Band {
  public:
@@ -60,7 +61,8 @@ class Band {
     }
   }
 
-  /// Meanwhile it asks for the next band, a vector for each that it writes.
+  /// Writes the band transposed. For each vector that it writes, it prefetches one of the next
+  /// band.
   HWY_INLINE void write_rows(T* corner, int64_t row_stride) const {
     const T* upcoming = upcoming_;
     const int64_t rows = rows_;
@@ -91,8 +93,9 @@ class Band {
 };
 
 /// `to` has contiguous rows and `from` contiguous columns. This reads `from` in its own order.
+/// It is never inlined, so that other copies don't carry a band, of up to 20 KiB, on the stack.
 template <class T>
-void transpose_in(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
+HWY_NOINLINE void transpose_in(Matrix<T> to, Matrix<T> from, int64_t rows, int64_t columns) {
   for (int64_t top = 0; top < rows; top += Band<T>::most_rows) {
     const int64_t row = std::min(top, rows - lanes<T>);
     for (int64_t left = 0; left < columns; left += lanes<T>) {
@@ -106,8 +109,8 @@ void transpose_in(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
 
 /// The same for a `from` that is in the cache. This writes `to` in its own order.
 template <class T>
-void transpose_out(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
-  // Less than a whole line at a time would be slower than ordinary stores.
+void transpose_out(Matrix<T> to, Matrix<T> from, int64_t rows, int64_t columns) {
+  // Non-temporal stores are slower than ordinary ones unless each fills a whole cache line.
   const auto address_bits =
       reinterpret_cast<uintptr_t>(to.data) | (to.row_stride | columns) * sizeof(T);
   const bool non_temporal = to.non_temporal && sizeof(Vec<T>) == tuning::cache_line &&
@@ -129,9 +132,10 @@ void transpose_out(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   }
 }
 
-/// Contiguous rows of `Bytes` or fewer take two moves that overlap, rather than a call.
+/// Contiguous rows of `Bytes` or fewer are each copied by two moves that may overlap, which is
+/// quicker than a call to memcpy.
 template <int64_t Bytes, class T>
-void copy_short_rows(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
+void copy_short_rows(Matrix<T> to, Matrix<T> from, int64_t rows, int64_t columns) {
   constexpr int64_t half = Bytes / 2 / sizeof(T);
   if constexpr (half > 1) {
     if (columns <= half) return copy_short_rows<Bytes / 2>(to, from, rows, columns);
@@ -143,7 +147,7 @@ void copy_short_rows(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
 }
 
 template <class T>
-void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
+void copy(Matrix<T> to, Matrix<T> from, int64_t rows, int64_t columns) {
   if (std::min(rows, columns) >= lanes<T>) {
     if (to.column_stride == 1 && from.row_stride == 1 && from.column_stride != 0) {
       return transpose_in(to, from, rows, columns);
@@ -165,8 +169,8 @@ void copy(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   }
 }
 
-void copy_rectangle(StridedMatrix to, StridedMatrix from, int64_t rows, int64_t columns,
-                    int element_bytes) {
+void copy_matrix(StridedMatrix to, StridedMatrix from, int64_t rows, int64_t columns,
+                 int element_bytes) {
   with_width(element_bytes, [&]<class T>(T) HWY_ATTR { copy<T>({to}, {from}, rows, columns); });
 }
 
@@ -178,7 +182,7 @@ HWY_AFTER_NAMESPACE();
 namespace nan8::cpu_backend {
 
 StridedCopy strided_copier(const nan8_context& context) {
-  return pick_build(context, NAN8_BUILDS_OF(copy_rectangle));
+  return pick_build(context, NAN8_BUILDS_OF(copy_matrix));
 }
 
 }  // namespace nan8::cpu_backend

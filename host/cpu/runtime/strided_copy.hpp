@@ -18,6 +18,7 @@ struct StridedMatrix {
 using StridedCopy = void (*)(StridedMatrix to, StridedMatrix from, int64_t rows, int64_t columns,
                              int element_bytes);
 
+/// The copy that was compiled for the context's instruction set.
 StridedCopy strided_copier(const nan8_context& context);
 
 }  // namespace nan8::cpu_backend

@@ -1,4 +1,4 @@
-/// The only door to OpenMP.
+/// Runs work on OpenMP's threads. No kernel uses OpenMP directly.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,8 @@
 
 namespace nan8::cpu_backend {
 
-/// A borrowed callable. It also keeps vector code, with its target attributes, out of OpenMP's.
+/// A reference to any callable. Calling through it keeps a kernel, which is compiled for one
+/// instruction set, from being inlined into the function that OpenMP makes of a parallel region.
 template <class... Arguments>
 class Callback {
  public:
@@ -24,17 +25,17 @@ class Callback {
   void (*call_)(const void*, Arguments...);
 };
 
-/// How many threads pay off for a call that moves this much.
+/// How many threads pay off for a call that reads and writes this many bytes.
 int thread_count(const nan8_context& context, int64_t bytes);
 
-/// Calls `work` with each number below `parts`, in parallel.
+/// Calls `work` with each number below `parts`, in parallel. It may throw.
 void in_parallel(int parts, Callback<int> work);
 
 /// The same, for `work` that calls `in_turn`. It takes longer to start.
 void in_parallel_with_turns(int parts, Callback<int> work);
 
-/// At most once in each part: runs `step` after the steps of all lower parts.
-void in_turn(Callback<> step);
+/// Runs `work` once every lower part has had its turn, or has ended. A part has one turn at most.
+void in_turn(Callback<> work);
 
 /// Where part number `part` of `count` things begins.
 constexpr int64_t even_cut(int64_t count, int part, int parts) {

@@ -7,7 +7,8 @@ namespace nan8::cpu_backend::tuning {
 
 inline constexpr int64_t cache_line = 64;
 
-/// Waking a thread takes a few microseconds. With half as much, the fastest loops lose by it.
+/// The least work for a thread. Waking one takes a few microseconds, which the fastest loops would
+/// not win back with half as much.
 inline constexpr int64_t bytes_per_thread = 512 << 10;
 
 /// A call that moves more than this won't find its output in the cache afterwards. It uses

@@ -1,0 +1,73 @@
+/// Writes a segment's results for a tile of features.
+#if defined(NAN8_CPU_REDUCE_FEATURE_WRITER_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NAN8_CPU_REDUCE_FEATURE_WRITER_INL
+#undef NAN8_CPU_REDUCE_FEATURE_WRITER_INL
+#else
+#define NAN8_CPU_REDUCE_FEATURE_WRITER_INL
+#endif
+
+#include "host/cpu/reduce/feature_winners-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nan8::cpu_backend::HWY_NAMESPACE {
+
+/// Some neighbouring features along the innermost axis, at every position of the line.
+struct FeatureTile {
+  Offsets origin;  ///< what its first feature adds to each operand's offset
+  int64_t count;
+};
+
+template <class Bits>
+class FeatureWriter {
+ public:
+  explicit FeatureWriter(const ReduceJob& job) : job_(job), guard_(job.value_guard<Bits>()) {}
+
+  void write(const FeatureTile& tile, int64_t segment, const FeatureWinners<Bits>& winners) const {
+    const Offsets row = job_.slots.offsets(segment);
+    if (job_.values != nullptr) {
+      const auto guard = guard_;
+      const auto empty = Bits(job_.empty);
+      const Bits* value = winners.value;
+      if (winners.count == 0) {
+        fill<Bits>(job_.values, ReduceJob::in_values, tile, row, [=](int64_t) { return empty; });
+      } else {
+        fill<Bits>(job_.values, ReduceJob::in_values, tile, row,
+                   [=](int64_t i) { return guard(value[i]); });
+      }
+    }
+    if (job_.index_bytes == 8) write_indices<int64_t>(tile, segment, row, winners);
+    if (job_.index_bytes == 4) write_indices<int32_t>(tile, segment, row, winners);
+  }
+
+ private:
+  template <class Index>
+  HWY_INLINE void write_indices(const FeatureTile& tile, int64_t segment, const Offsets& row,
+                                const FeatureWinners<Bits>& winners) const {
+    const int64_t base = job_.absolute ? 0 : job_.segments.start(segment);
+    const int64_t* position = winners.position;
+    if (winners.count == 0) {
+      fill<Index>(job_.indices, ReduceJob::in_indices, tile, row,
+                  [](int64_t) { return Index{-1}; });
+    } else {
+      fill<Index>(job_.indices, ReduceJob::in_indices, tile, row,
+                  [=](int64_t i) { return Index(position[i] - base); });
+    }
+  }
+
+  template <class T, class Result>
+  HWY_INLINE void fill(void* output, int operand, const FeatureTile& tile, const Offsets& row,
+                       Result result) const {
+    T* HWY_RESTRICT out = static_cast<T*>(output) + row[operand] + tile.origin[operand];
+    const int64_t stride = job_.features.axis[0].stride[operand];
+    const int64_t count = tile.count;
+    for (int64_t i = 0; i < count; ++i) out[i * stride] = result(i);
+  }
+
+  const ReduceJob& job_;
+  rules::Quiet<Bits> guard_;
+};
+
+}  // namespace nan8::cpu_backend::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
