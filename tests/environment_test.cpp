@@ -11,28 +11,39 @@
 namespace nan8::testing {
 namespace {
 
-/// Makes every call with another rounding mode, and with subnormals flushed to zero.
-class Hostile : public Backend {
+/// The register that holds the vector unit's rounding mode, and its switches for flushing
+/// subnormals to zero. The flags that arithmetic raises are left out.
+#ifdef __SSE__
+constexpr uint64_t flush_to_zero = 0x8040;
+uint64_t read_controls() { return _mm_getcsr() & ~_MM_EXCEPT_MASK; }
+void write_controls(uint64_t controls) { _mm_setcsr(controls); }
+#else
+constexpr uint64_t flush_to_zero = 0x1000000;
+uint64_t read_controls() {
+  uint64_t controls = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(controls));
+  return controls;
+}
+void write_controls(uint64_t controls) { asm volatile("msr fpcr, %0" ::"r"(controls)); }
+#endif
+
+/// Makes every call with another rounding mode and with subnormals flushed to zero, and expects to
+/// find both as they were afterwards.
+class Hostile : public WrappedBackend {
  public:
   Hostile(std::unique_ptr<Backend> inner, int rounding)
-      : inner_(std::move(inner)), rounding_(rounding) {}
-
-  bool is_gpu() const override { return inner_->is_gpu(); }
-  Context context() const override { return inner_->context(); }
-  Memory allocate(size_t size) const override { return inner_->allocate(size); }
-  void copy(void* to, const void* from, size_t size) const override {
-    inner_->copy(to, from, size);
-  }
-  void fill(void* to, int byte, size_t size) const override { inner_->fill(to, byte, size); }
+      : WrappedBackend(std::move(inner)), rounding_(rounding) {}
 
   void run(const Call& call, size_t workspace_size) const override {
-    inner_->run(
+    inner().run(
         [&](const Context& on) {
           std::fenv_t usual;
           std::fegetenv(&usual);
           std::fesetround(rounding_);
-          flush_subnormals();
+          const uint64_t controls = read_controls() | flush_to_zero;
+          write_controls(controls);
           call(on);
+          EXPECT_EQ(read_controls(), controls);
           EXPECT_EQ(std::fegetround(), rounding_);
           std::fesetenv(&usual);
         },
@@ -40,15 +51,6 @@ class Hostile : public Backend {
   }
 
  private:
-  static void flush_subnormals() {
-#ifdef __SSE__
-    _mm_setcsr(_mm_getcsr() | 0x8040);
-#else
-    asm volatile("mrs x9, fpcr; orr x9, x9, 0x1000000; msr fpcr, x9" ::: "x9");
-#endif
-  }
-
-  std::unique_ptr<Backend> inner_;
   int rounding_;
 };
 

@@ -126,6 +126,8 @@ TEST_F(Errors, Scalars) {
   expect_thrown("b is 256, which uint8 can't hold", [&] { maximum(on, byte, 256, byte); });
   expect_thrown("b is 0.5, which uint8 can't hold", [&] { minimum(on, byte, 0.5, byte); });
   expect_thrown("b is nan, which uint8 can't hold", [&] { minimum(on, byte, NAN, byte); });
+  std::array<bool, 1> flag{};
+  expect_thrown("b is 2, which bool can't hold", [&] { maximum(on, flag, 2, flag); });
   expect_thrown("that low", [&] { clamp(on, byte, std::nullopt, -1, byte); });
   expect_thrown("hi is NaN", [&] { clamp(on, x, 0, NAN, out); });
   expect_thrown("lo is 500, and no float8_e4m3fn value is that high",
@@ -153,6 +155,15 @@ TEST_F(Errors, Axes) {
                 [&] { argmax(on, {x.data(), {2147483649}, {0}}, 0, narrow); });
   expect_thrown("overlaps indices at",
                 [&] { argmax(on, matrix, 0, {indices.data(), DType::float32, {3}}, indices); });
+  expect_thrown("options->nan is 3, which is not one of 0 to 1",
+                [&] { argmax(on, matrix, 0, indices, {NanPolicy(3)}); });
+  expect_thrown("axis is 1, but x has shape []", [&] { amax(on, {x.data(), {}}, 1, out); });
+  expect_thrown("axis 1 is repeated in [1, -1]", [&] { amax_axes(on, matrix, {1, -1}, out); });
+  expect_thrown("values has shape [6], but should have [] or [1, 1]",
+                [&] { amin_axes(on, matrix, {0, 1}, out); });
+  expect(nan8_amax_axes(&on, &c_x, nullptr, 1, &c_out, nullptr), NAN8_BAD_VALUE, "axes is NULL");
+  expect(nan8_amax_axes(&on, &c_x, &six, -1, &c_out, nullptr), NAN8_BAD_VALUE,
+         "there are -1 axes, outside 0 to 8");
   expect(nan8_amax(&on, &c_x, 0, nullptr, nullptr), NAN8_BAD_VALUE, "nan8_amax: values is NULL");
   size_t size = 0;
   expect(nan8_workspace_size(&on, &c_x, -1, &size), NAN8_BAD_VALUE, "segments is -1");

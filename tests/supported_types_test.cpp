@@ -69,7 +69,7 @@ TEST_P(SupportedTypes, EveryPairWorksOrIsRefusedByName) {
       }
     }
   }
-  EXPECT_THAT(counts, ::testing::ElementsAre(48, 16, 16, 16, 32, 16, 16, 16, 2));
+  EXPECT_THAT(counts, ::testing::ElementsAre(56, 17, 18, 18, 34, 17, 16, 16, 2));
   EXPECT_EQ(nan8_supports(0, NAN8_FLOAT32, NAN8_FLOAT32), 0);
   EXPECT_EQ(nan8_supports(NAN8_OPERATION_CAST, 99, -1), 0);
 }

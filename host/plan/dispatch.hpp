@@ -2,14 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 
 #include "nan8/types.hpp"
 
 namespace nan8 {
 
-/// These throw. A call whose type no kernel was built for must fail, and not just write nothing.
-[[noreturn]] void refuse_unlisted_type(DType type);
-[[noreturn]] void refuse_unlisted_width(int bytes);
+/// Thrown for a type that passed a call's checks but has no kernel, so that the call fails rather
+/// than writing nothing. The type is `none` where only its width was known.
+struct UnlistedType : std::exception {
+  DType type;
+
+  explicit UnlistedType(DType type) : type(type) {}
+};
 
 /// Calls `f` with a value of the unsigned type that has this many bytes.
 template <class F>
@@ -19,13 +24,14 @@ void with_width(int bytes, F&& f) {
     case 2: return f(uint16_t{});
     case 4: return f(uint32_t{});
     case 8: return f(uint64_t{});
-    default: refuse_unlisted_width(bytes);
+    default: throw UnlistedType(DType::none);
   }
 }
 
 /// Calls `f` with a value of the one of `Types` that has this dtype.
 template <class... Types, class F>
 void with_type(DType type, F&& f) {
+  if (((type != dtype_of<Types>) && ...)) throw UnlistedType(type);
   ((type == dtype_of<Types> ? f(Types{}) : void()), ...);
 }
 

@@ -20,6 +20,7 @@ class ArbitraryCalls : public Checks {
 
   Verdict call_elementwise(Arguments& a) const;
   Verdict call_along_axis(Arguments& a) const;
+  Verdict call_over_axes(Arguments& a) const;
   Verdict call_on_segments(Arguments& a) const;
   Verdict call_with_scales(Arguments& a) const;
 };

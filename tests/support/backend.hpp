@@ -29,6 +29,26 @@ class Backend {
   virtual Context context() const = 0;
 };
 
+/// Another back end, for a subclass that changes how its calls are made.
+class WrappedBackend : public Backend {
+ public:
+  explicit WrappedBackend(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
+
+  bool is_gpu() const override { return inner_->is_gpu(); }
+  Context context() const override { return inner_->context(); }
+  Memory allocate(size_t size) const override { return inner_->allocate(size); }
+  void copy(void* to, const void* from, size_t size) const override {
+    inner_->copy(to, from, size);
+  }
+  void fill(void* to, int byte, size_t size) const override { inner_->fill(to, byte, size); }
+
+ protected:
+  const Backend& inner() const { return *inner_; }
+
+ private:
+  std::unique_ptr<Backend> inner_;
+};
+
 inline constexpr const char* backend_names[] = {"portable",    "neon",    "avx2", "avx512",
                                                 "avx512_vbmi", "threads", "gpu",  "graph"};
 

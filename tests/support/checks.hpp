@@ -41,6 +41,7 @@ class Checks : public OnEveryBackend {
   AssertionResult scans(const Array& x) const;
   AssertionResult reduces(const Array& x, int axis, const Reduction& how) const;
   AssertionResult reduces(const Array& x, const Array& offsets, const Reduction& how) const;
+  AssertionResult folds(const Array& x, const Shape& axes, Reduction how) const;
   AssertionResult quantizes(const Array& x, const Block& block, const Recipe& recipe,
                             const Layout& out, const Shape& scale_strides = {}) const;
   AssertionResult quantizes(const Array& x, const Array& scale, const Block& block, Recipe recipe,
@@ -54,6 +55,10 @@ class Checks : public OnEveryBackend {
 };
 
 Shape shape_of_scales(const Shape& shape, const Block& block);
+
+/// `shape` without the axes that are in range, or with them kept at length 1.
+Shape reduced_shape(const Shape& shape, const Shape& axes, bool keep_axes);
+
 Real value_of(Scalar scalar);
 Reduction any_reduction(Random& random);
 

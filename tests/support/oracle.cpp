@@ -81,6 +81,12 @@ uint64_t with_sign(const Type& t, uint64_t magnitude, Real x) {
 
 uint64_t top_magnitude(const Type& t) { return t.has_infinity ? t.largest + 1 : t.largest; }
 
+Real lowest_integer(DType type) { return about(type).is_signed ? -Real(sign_of(about(type))) : 0; }
+
+Real highest_integer(DType type) {
+  return type == DType::boolean ? 1 : lowest_integer(type) + (2 * Real(sign_of(about(type))) - 1);
+}
+
 bool beats(Side side, Real a, Real b) { return side == Side::max ? a > b : a < b; }
 
 }  // namespace
@@ -91,6 +97,8 @@ bool is_float(DType type) { return about(type).fraction_bits > 0; }
 
 Real value(DType type, uint64_t code) {
   const Type& t = about(type);
+  if (type == DType::float8_e8m0fnu)
+    return code == 255 ? NAN : std::ldexp(Real{1}, int(code) - 127);
   const bool is_negative = t.is_signed && code >= sign_of(t);
   if (!is_float(type)) return Real(code) - (is_negative ? 2 * Real(sign_of(t)) : 0);
   if (is_fnuz(t) && code == t.nan) return Real(NAN);
@@ -116,7 +124,8 @@ uint64_t code(DType type, Real value) {
 uint64_t cast(DType to, DType from, uint64_t input, Overflow overflow) {
   const Type& t = about(to);
   const Real x = value(from, input);
-  if (t.bytes > 1 || std::isnan(x)) return code(to, x);
+  const bool widens = t.bytes > 1 && from != DType::float8_e8m0fnu;
+  if (widens || std::isnan(x)) return code(to, x);
   const uint64_t magnitude = search_nearest(t, std::fabs(x));
   if (magnitude <= t.largest) return with_sign(t, magnitude, x);
   const bool saturates =
@@ -138,8 +147,7 @@ uint64_t identity(Side side, DType type, NanPolicy nan) {
   if (is_float(type) && nan == NanPolicy::ignore) return about(type).nan;
   const Type& t = about(type);
   if (is_float(type)) return with_sign(t, top_magnitude(t), side == Side::max ? -1 : 1);
-  const Real lowest = t.is_signed ? -Real(sign_of(t)) : 0;
-  return code(type, side == Side::max ? lowest : lowest + (2 * Real(sign_of(t)) - 1));
+  return code(type, side == Side::max ? lowest_integer(type) : highest_integer(type));
 }
 
 int64_t winner(Side side, DType type, NanPolicy nan, std::span<const uint64_t> codes) {
@@ -159,8 +167,8 @@ int64_t winner(Side side, DType type, NanPolicy nan, std::span<const uint64_t> c
 Neighbours neighbours(DType type, Real x) {
   const Type& t = about(type);
   if (!is_float(type)) {
-    const Real lowest = t.is_signed ? -Real(sign_of(t)) : 0;
-    const Real highest = lowest + (2 * Real(sign_of(t)) - 1);
+    const Real lowest = lowest_integer(type);
+    const Real highest = highest_integer(type);
     Neighbours found;
     if (x >= lowest) found.below = code(type, std::min(std::floor(x), highest));
     if (x <= highest) found.above = code(type, std::max(std::ceil(x), lowest));

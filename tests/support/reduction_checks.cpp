@@ -11,10 +11,16 @@ class Expected {
   Expected(const Array& x, const Reduction& how) : x_(x), how_(how) {}
 
   void add(int64_t first, int64_t count, int64_t stride, int64_t index_base = 0) {
+    add(count, [=](int64_t i) { return first + i * stride; }, index_base);
+  }
+
+  /// `position(i)` is the row-major position of the range's i-th element.
+  template <std::invocable<int64_t> Position>
+  void add(int64_t count, const Position& position, int64_t index_base = 0) {
     const auto [side, nan] = how_.rule;
     const DType type = x_.type();
     range_.resize(count);
-    for (int64_t i = 0; i < count; ++i) range_[i] = x_.codes()[first + i * stride];
+    for (int64_t i = 0; i < count; ++i) range_[i] = x_.codes()[position(i)];
     const int64_t index = oracle::winner(side, type, nan, range_);
     indices_.push_back(index < 0 ? index : index + index_base);
 
@@ -55,7 +61,23 @@ class Expected {
   Codes indices_;
 };
 
+bool is_among(const Shape& axes, int64_t axis, int64_t rank) {
+  return std::ranges::count(axes, axis) + std::ranges::count(axes, axis - rank) > 0;
+}
+
 }  // namespace
+
+Shape reduced_shape(const Shape& shape, const Shape& axes, bool keep_axes) {
+  Shape reduced;
+  for (int64_t i = 0; i < std::ssize(shape); ++i) {
+    if (!is_among(axes, i, std::ssize(shape))) {
+      reduced.push_back(shape[i]);
+    } else if (keep_axes) {
+      reduced.push_back(1);
+    }
+  }
+  return reduced;
+}
 
 Reduction any_reduction(Random& random) {
   return {.rule = {random.among(sides), random.among(nan_policies)},
@@ -69,8 +91,9 @@ Reduction any_reduction(Random& random) {
 
 AssertionResult Checks::reduces(const Array& x, int axis, const Reduction& how) const {
   const auto rank = std::ssize(x.shape());
-  const auto first = axis == all_axes ? 0 : (axis + rank) % rank;
-  const auto last = axis == all_axes ? rank : first + 1;
+  const bool is_whole = axis == all_axes || rank == 0;
+  const auto first = is_whole ? 0 : (axis + rank) % rank;
+  const auto last = is_whole ? rank : first + 1;
   const auto begin = x.shape().begin();
   const int64_t outer = size_of({begin, begin + first});
   const int64_t length = size_of({begin + first, begin + last});
@@ -101,6 +124,27 @@ AssertionResult Checks::reduces(const Array& x, int axis, const Reduction& how) 
                             }
                           })
          << " axis " << axis;
+}
+
+AssertionResult Checks::folds(const Array& x, const Shape& axes, Reduction how) const {
+  how.outputs = Outputs::values;
+  const Shape kept = reduced_shape(x.shape(), axes, true);
+  Shape folded = x.shape();
+  for (int64_t i = 0; i < std::ssize(folded); ++i) {
+    if (!is_among(axes, i, std::ssize(folded))) folded[i] = 1;
+  }
+  const Shape strides = row_major(x.shape());
+  const std::vector<int64_t> within = offsets_of(folded, strides);
+  Expected expected(x, how);
+  for (const int64_t first : offsets_of(kept, strides)) {
+    expected.add(std::ssize(within), [&](int64_t i) { return first + within[i]; });
+  }
+  const auto fold = how.rule.side == Side::max ? amax_axes : amin_axes;
+  return expected.matches(backend(), reduced_shape(x.shape(), axes, how.keep_axis), 0,
+                          [&](const Context& on, const Output& values, const Output&) {
+                            fold(on, x.in(), axes, values, {how.rule.nan});
+                          })
+         << " axes " << ::testing::PrintToString(axes);
 }
 
 AssertionResult Checks::reduces(const Array& x, const Array& offsets, const Reduction& how) const {

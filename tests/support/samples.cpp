@@ -16,7 +16,9 @@ constexpr auto numbers = [] {
   return types;
 }();
 
-uint64_t all_bits(DType type) { return ~uint64_t{0} >> (64 - 8 * oracle::bytes(type)); }
+uint64_t all_bits(DType type) {
+  return type == DType::boolean ? 1 : ~uint64_t{0} >> (64 - 8 * oracle::bytes(type));
+}
 
 }  // namespace
 
@@ -89,6 +91,15 @@ Shape Random::shape(int most_rank, int64_t most_elements) {
   }
   std::ranges::shuffle(shape, bits_);
   return shape;
+}
+
+Shape Random::axes(int64_t rank) {
+  Shape axes;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    if (one_in(2)) axes.push_back(one_in(2) ? axis : axis - rank);
+  }
+  std::ranges::shuffle(axes, bits_);
+  return axes;
 }
 
 Shape Random::strides(const Shape& shape, bool may_repeat) {

@@ -63,6 +63,9 @@ class Random {
   /// Up to `most_rank` axes and about `most_elements` elements.
   Shape shape(int most_rank, int64_t most_elements);
 
+  /// Some distinct axes in any order, counted from either end.
+  Shape axes(int64_t rank);
+
   /// Axes that may be permuted, padded, stepped and reversed, and for an input repeated.
   Shape strides(const Shape& shape, bool may_repeat);
 

@@ -140,7 +140,8 @@ void ReduceCall::over_segments(const nan8_tensor* given_offsets,
   set_nan_policy(chosen.nan);
   job_.absolute = chosen.absolute != 0;
   job_.bad_offsets = chosen.bad_offsets;
-  job_.empty = value_of_empty_segments(chosen.empty);
+  job_.empty = chosen.empty != nullptr ? read_scalar("options->empty", chosen.empty, x_.format)
+                                       : job_.order.identity();
 
   const Tensor offsets("offsets", given_offsets);
   const ResultShape result = segmented_shape(x_, offsets);
@@ -166,12 +167,6 @@ void ReduceCall::over_segments(const nan8_tensor* given_offsets,
   job_.features.sort_by(ReduceJob::in_x);
   job_.features.merge();
   run(&offsets);
-}
-
-uint64_t ReduceCall::value_of_empty_segments(const nan8_scalar* given) const {
-  if (given != nullptr) return read_scalar("options->empty", given, x_.format);
-  const uint64_t identity = job_.order.identity();
-  return identity == x_.format.highest() ? highest_value(x_.format) : identity;
 }
 
 void ReduceCall::set_nan_policy(nan8_nan_policy nan) {

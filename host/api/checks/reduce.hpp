@@ -23,7 +23,6 @@ class ReduceCall {
  private:
   void set_nan_policy(nan8_nan_policy nan);
   void arrange_axes(const ReducedAxes& reduced);
-  uint64_t value_of_empty_segments(const nan8_scalar* given) const;
 
   /// `offsets` is null for a reduction over axes.
   void check_workspace(const Tensor* offsets) const;

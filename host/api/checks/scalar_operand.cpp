@@ -4,7 +4,6 @@
 #include <bit>
 #include <charconv>
 #include <optional>
-#include <string_view>
 
 #include "host/api/checks/refusal.hpp"
 #include "host/plan/elementwise/jobs.hpp"
@@ -98,7 +97,7 @@ std::optional<uint64_t> round_to_float(const Number& number, const Format& forma
 /// Rounds up or down. Nothing, if the type has no value in that direction.
 std::optional<uint64_t> round_to_integer(const Number& number, const Format& format,
                                          Rounding rounding) {
-  const uint64_t end = number.negative ? format.lowest() : highest_value(format);
+  const uint64_t end = number.negative ? format.lowest() : format.highest();
   if (number.exponent + int(std::bit_width(number.significand)) <= 64) {
     const uint64_t magnitude = count_units(number, 0, rounding);
     if (magnitude <= end) return (number.negative ? -magnitude : magnitude) & format.all_bits();
@@ -121,11 +120,6 @@ uint64_t round_bound(const char* name, const nan8_scalar* given, const Format& f
 }
 
 }  // namespace
-
-uint64_t highest_value(const Format& format) {
-  const bool is_bool = std::string_view(format.name) == rules::format_of(DType::boolean).name;
-  return is_bool ? 1 : format.highest();
-}
 
 uint64_t read_scalar(const char* name, const nan8_scalar* given, const Format& format) {
   const Number number = read_number(name, given);

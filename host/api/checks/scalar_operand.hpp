@@ -7,9 +7,6 @@
 
 namespace nan8 {
 
-/// `format.highest()`, but 1 for bool, which the kernels take for any unsigned byte.
-uint64_t highest_value(const rules::Format& format);
-
 /// The code nearest to `given`. An integer type must hold it exactly.
 uint64_t read_scalar(const char* name, const nan8_scalar* given, const rules::Format& format);
 
