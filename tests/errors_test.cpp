@@ -205,7 +205,7 @@ TEST_F(Errors, Quantization) {
                 with({.min_scale = 0}));
   expect_thrown("should be from 2^-127 to 2^127",
                 with({.scale_rule = ScaleRule::pow2_ceil, .min_scale = 2e38}));
-  expect_thrown("options->scale_rule is 4", with({ScaleRule(4)}));
+  expect_thrown("options->scale_rule is 5", with({ScaleRule(5)}));
   expect_thrown("block is (0, 2), but each part is above 0",
                 [&] { quantize(on, rows, {0, 2}, q, scale); });
   expect_thrown("scale has shape [2, 1], but blocks of (1, 2) in x's shape [2, 3] need [2, 2]",
@@ -215,7 +215,7 @@ TEST_F(Errors, Quantization) {
   expect_thrown("x has no axes, so it can't have a block", [&] { scale_shape({}, per_token); });
   expect_thrown("q has shape [6], but x has [2, 3]",
                 [&] { quantize(on, rows, per_token, codes, scale); });
-  expect_thrown("scale is int64, but scales are float32 or float8_e8m0fnu",
+  expect_thrown("scale is int64, but scales are written as float32, bfloat16 or float8_e8m0fnu",
                 [&] { quantize(on, rows, per_token, q, indices); });
   expect_thrown("overlaps x at", [&] { quantize(on, rows, per_token, q, {x.data(), {2, 1}}); });
   expect_thrown("exact, but scale is float8_e8m0fnu, which holds only powers of two", [&] {
@@ -223,9 +223,8 @@ TEST_F(Errors, Quantization) {
              {ScaleRule::exact});
   });
   x[1] = -2;
-  expect_thrown(
-      "scale is -2 at row-major position 1, but a scale is finite and at least 2^-127",
-      [&] { dequantize(on, {codes, {2, 3}}, {x.data(), {2, 1}}, per_token, {out, {2, 3}}); });
+  expect_thrown("scale is -2 at row-major position 1, but a scale is finite and at least 2^-127",
+                [&] { quantize_static(on, rows, {x.data(), {2, 1}}, per_token, q); });
   EXPECT_THAT(codes, ::testing::Each(::testing::Field(&float8_e4m3fn::bits, 0)));
 }
 

@@ -10,7 +10,7 @@ namespace nan8::testing {
 namespace {
 
 using enum DType;
-constexpr std::array scale_types{float32, float8_e8m0fnu};
+constexpr std::array scale_types{float32, bfloat16, float8_e8m0fnu};
 
 class Scaled : public Checks {
  protected:
@@ -37,15 +37,17 @@ class Scaled : public Checks {
     for (uint64_t& code : codes) {
       code = is_moderate ? random.between(0x3a000000, 0x43000000)
                          : random.between(0x00400000, 0x7f7fffff);
-      if (type != float32) code >>= 23;
+      if (type == float16) code = random.between(1, 0x7bff);
+      code >>= type == float8_e8m0fnu ? 23 : type == bfloat16 ? 16 : 0;
     }
     return {backend(), type, layout, codes};
   }
 
   static Recipe any_recipe(Random& random) {
     Recipe recipe{random.among(fp8_types), random.among(scale_types),
-                  ScaleRule(random.between(0, 3))};
-    if (recipe.scale_type != float32 && recipe.rule == ScaleRule::exact) recipe.rule = {};
+                  ScaleRule(random.between(0, 4))};
+    if (recipe.scale_type == float8_e8m0fnu && recipe.rule != ScaleRule::pow2_floor)
+      recipe.rule = {};
     if (random.one_in(3))
       recipe.bound = double(oracle::value(recipe.format, random.between(1, 0x7b)));
     if (random.one_in(4)) recipe.amax_limit = std::ldexp(1.2, int(random.between(-10, 10)));
@@ -65,7 +67,8 @@ class Scaled : public Checks {
     SCOPED_TRACE(::testing::Message() << in << " block " << extents.rows << 'x' << extents.columns);
     const Recipe recipe = any_recipe(random);
     const Array x = activations(random.among(wide_float_types), in, random);
-    const Array scale = scales(recipe.scale_type, scale_layout, random);
+    const Array scale =
+        scales(random.one_in(4) ? float16 : recipe.scale_type, scale_layout, random);
     ASSERT_TRUE(quantizes(x, block, recipe, out, scale_layout.strides));
     ASSERT_TRUE(quantizes(x, scale, block, recipe, out));
     ASSERT_TRUE(dequantizes(array(recipe.format, in, random), scale, block,
@@ -105,8 +108,8 @@ TEST_P(Quantize, ShortTokensOfEveryLength) {
   }
 }
 
-TEST_P(Quantize, BlocksThatSpanPanelsAndThreads) {
-  if (is_slow()) GTEST_SKIP() << "too large for a simulated GPU, whose panels the other tests span";
+TEST_P(Quantize, BlocksThatSpanTilesAndThreads) {
+  if (is_slow()) GTEST_SKIP() << "too large for a simulated GPU, whose tiles the other tests span";
   Random random(32);
   const Shape shape{900, 700};
   for (const Block& block : {per_tensor, per_column, Block{600, 300}, Block{800, 70}}) {
@@ -137,14 +140,17 @@ TEST_P(Quantize, EveryScaleRuleAtEveryExponent) {
   Codes codes;
   for (uint64_t exponent = 0; exponent < 255; ++exponent) {
     for (const uint64_t mantissa :
-         {0x0, 0x1, 0x400000, 0x400001, 0x5fffff, 0x600000, 0x600001, 0x7fffff}) {
+         {0x0, 0x1, 0x8000, 0x18000, 0x400000, 0x400001, 0x5fffff, 0x600000, 0x600001, 0x7fffff}) {
       codes.push_back(exponent << 23 | mantissa);
     }
   }
   const Array x = array(float32, codes);
   for (const double bound : {448.0, 1.0, 0x1p-9}) {
-    for (const ScaleRule rule : {ScaleRule::exact, ScaleRule::pow2_ceil, ScaleRule::pow2_floor}) {
-      const DType type = rule == ScaleRule::exact ? float32 : float8_e8m0fnu;
+    for (const auto& [rule, type] : {std::pair{ScaleRule::exact, float32},
+                                     {ScaleRule::exact, bfloat16},
+                                     {ScaleRule::reciprocal, float32},
+                                     {ScaleRule::pow2_ceil, float8_e8m0fnu},
+                                     {ScaleRule::pow2_floor, float8_e8m0fnu}}) {
       EXPECT_TRUE(
           quantizes(x, {1, 1}, {.scale_type = type, .rule = rule, .bound = bound}, {x.shape()}));
     }
@@ -195,7 +201,7 @@ TEST_P(Quantize, EveryCodeComesBackAtAnyScale) {
 
 TEST_P(Quantize, TheLargestValueComesBackFinite) {
   for (const DType type : {float32, bfloat16, float16}) {
-    for (const DType scale_type : scale_types) {
+    for (const DType scale_type : {float32, float8_e8m0fnu}) {
       const uint64_t largest = oracle::code(type, INFINITY) - 1;
       const Array x = array(type, {largest});
       const Array q = array(float8_e4m3fn, {0});
@@ -217,44 +223,6 @@ TEST_P(Quantize, EmptyInputsStillGetUsableScales) {
     }
   }
   EXPECT_TRUE(quantizes({backend(), float32, {{}}, codes_of(float32, {-3})}, per_tensor, {}, {{}}));
-}
-
-TEST_P(Quantize, BadScalesAreRefusedOrGiveNan) {
-  Random random(35);
-  const Array x = activations(bfloat16, {{2, 40}}, random);
-  const Array q = array(float8_e5m2, {{2, 40}}, random);
-  const std::pair<DType, uint64_t> bad_scales[] = {{float32, 0},          {float32, 0x003fffff},
-                                                   {float32, 0xbf800000}, {float32, 0x7f800000},
-                                                   {float32, 0xffc00001}, {float8_e8m0fnu, 0xff}};
-  for (const auto& [type, code] : bad_scales) {
-    const Array scale(backend(), type, {{2, 1}}, {oracle::scale_code(type, 2), code});
-    const std::function<AssertionResult()> calls[] = {
-        [&] { return quantizes(x, scale, per_token, {}, {x.shape()}); },
-        [&] { return dequantizes(q, scale, per_token, float16, {x.shape()}); },
-        [&] { return converts_to_fnuz(q, scale); }};
-    for (const auto& call : calls) {
-      if (backend().is_gpu()) {
-        EXPECT_TRUE(call());
-      } else {
-        EXPECT_THAT(
-            call, ::testing::ThrowsMessage<Error>(::testing::HasSubstr("at row-major position 1")));
-      }
-    }
-  }
-}
-
-TEST_P(Quantize, ToFnuzKeepsEveryFiniteValue) {
-  const Array floats =
-      array(float32, codes_of(float32, {0x1p-127L, 0x1.8p-127L, 0.3F, FLT_MAX / 2}));
-  const Array powers = array(float8_e8m0fnu, {0, 1, 127, 253});
-  for (const DType type : {float8_e4m3fn, float8_e5m2}) {
-    for (const Array* scale : {&floats, &powers})
-      EXPECT_TRUE(converts_to_fnuz(array(type, every_code(type)), *scale));
-  }
-  if (backend().is_gpu()) {
-    EXPECT_TRUE(converts_to_fnuz(array(float8_e5m2, {1}), array(float32, {0x7f000000})));
-    EXPECT_TRUE(converts_to_fnuz(array(float8_e5m2, {1}), array(float8_e8m0fnu, {254})));
-  }
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ struct Dequantize {
     Pack<To, N> result{};
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      const uint32_t product = rules::dequantize(q.bits(i), scales[i], last_usual);
+      const uint32_t product = rules::dequantize(q.bits(i), rules::bits_of(scales[i]), last_usual);
       result.set_bits(i, product == rules::f32::nan ? nan : round(product));
     }
     return result;

@@ -30,7 +30,7 @@ struct ScaledMap {
   PanelLayout layout;
   TileGrid tiles;
   std::array<void*, max_operands> data;
-  int32_t scale_bytes;
+  DType scale_type;
 
   ScaledMap(const Op& op, const ScaledOperands& operands)
       : op(op),
@@ -38,7 +38,7 @@ struct ScaledMap {
         layout(operands, n, {sizeof(Out), sizeof(In)}),
         tiles(operands.axes, layout.columns, layout.rows, operands.block),
         data(operands.data),
-        scale_bytes(operands.scale_bytes) {}
+        scale_type(operands.scale_type) {}
 };
 
 /// Each block's greatest key, and later its factor.
@@ -151,19 +151,21 @@ class PanelWork {
         if (job_.pass.measures)
           scale = job_.op.choose_scale(AmaxKey<In>::magnitude(scale_table()[entry]));
       }
-      with_stored_scale(job_.scale_bytes, [&]<class Stored>(Stored) {
+      with_scale_type(job_.scale_type, [&]<class Scale>(Scale) {
+        using Stored = BitsOf<Scale>;
         Stored* place = static_cast<Stored*>(job_.data[scales]) + offset;
         const auto stored = rules::stored_scale<Stored>(scale);
         if (!can_measure || !job_.pass.measures) {
-          scale = rules::read_scale(*place);
+          scale = rules::read_scale<Scale>(*place);
         } else if (job_.pass.applies) {
           *place = stored;
         } else if (*place < stored) {  // a stale value costs only a needless atomic
           platform::atomic_max(place, stored);
         }
       });
-      scale_table()[entry] =
-          rules::is_good_scale(scale) ? rules::bits_of(job_.op.factor(scale)) : rules::f32::nan;
+      scale_table()[entry] = !can_measure || rules::is_good_scale(scale)
+                                 ? rules::bits_of(job_.op.factor(scale))
+                                 : rules::f32::nan;
     });
   }
 

@@ -8,8 +8,10 @@ void run(const nan8_context& context, const ToFnuzJob& job) {
 }
 
 void run(const nan8_context& context, const DoubleScalesJob& job) {
-  with_stored_scale(job.scale_bytes, [&]<class Stored>(Stored) {
-    map<Stored, Stored>(context, job.operands, EachElement<Stored, rules::DoubleScale<Stored>>{});
+  with_scale_bits(job.format.bytes(), [&]<class Stored>(Stored) {
+    map<Stored, Stored>(
+        context, job.operands,
+        EachElement<Stored, rules::DoubleScale<Stored>>{rules::DoubleScale<Stored>(job.format)});
   });
 }
 

@@ -23,20 +23,17 @@ struct ScaledCall {
              const Tensor& out, const Tensor& scale)
       : context(read_context(context)), in(in), out(out), scale(scale) {
     check_types(operation, in, out);
-    check_scale_type(scale);
     check_same_shape(out, in);
     check_disjoint_or_same(out, in);
     check_disjoint(out, scale);
   }
 };
 
-/// A clamp of the stored bits with both bounds equal.
-ClampJob fill_scales(const Tensor& scale, uint32_t value) {
-  return with_stored_scale(scale.format.bytes(), [&]<class Stored>(Stored) {
-    const auto bits = rules::stored_scale<Stored>(value);
-    return ClampJob{rules::format_of(dtype_of<Stored>), NanPolicy::assume_none, bits, bits,
-                    map_operands(scale, scale)};
+FillJob fill_scales(const Tensor& scale, uint32_t value) {
+  const uint64_t code = with_scale_bits(scale.format.bytes(), [&]<class Bits>(Bits) {
+    return uint64_t{rules::stored_scale<Bits>(value)};
   });
+  return {scale.format.bytes(), code, map_operands(scale)};
 }
 
 enum class Scales : uint8_t { measured, given };
@@ -48,17 +45,23 @@ void quantize(Scales scales, const nan8_context* context, const nan8_tensor* x,
   const ScaledCall call(NAN8_OPERATION_QUANTIZE, context, {"x", x}, Tensor::output("q", q),
                         is_static ? Tensor("scale", scale) : Tensor::output("scale", scale));
   const ScaleGrid blocks(call.in, block);
-  blocks.check_scale_shape(call.scale);
+  if (is_static) {
+    check_given_scale_type(call.scale);
+    blocks.check_scale_shape(call.scale);
+  } else {
+    check_written_scale_type(call.scale);
+    blocks.check_written_shape(call.scale);
+  }
   const nan8_quantize_options options = read_options("options", given_options);
   const Overflow overflow = read_enum("options->overflow", options.overflow, Overflow::nan);
   const rules::ChooseScale choose = read_scale_options(options, call.out.format, call.scale);
   if (is_static) {
-    check_scale_values(call.context, call.scale);
+    check_can_divide_by(call.context, call.scale);
   } else {
     check_disjoint(call.scale, call.in);
   }
 
-  const ClampJob reset = is_static ? ClampJob{} : fill_scales(call.scale, choose.min_scale);
+  const FillJob reset = is_static ? FillJob{} : fill_scales(call.scale, choose.of_zeros());
   if (call.in.size > 0) {
     run(call.context,
         QuantizeJob{call.out.dtype, call.in.dtype, overflow, options.divide != 0, is_static, choose,
@@ -78,8 +81,8 @@ nan8_status nan8_scale_shape(const nan8_tensor* x, const nan8_block* block, int3
   return guarded(__func__, [&] {
     if (rank == nullptr || shape == nullptr) refuse(NAN8_BAD_VALUE, "rank or shape is NULL");
     const TensorType checked("x", x);
-    const ScaleGrid blocks(checked, block);
-    *rank = int32_t(std::ranges::copy(blocks.scale_shape(), shape).out - shape);
+    const ResultShape scales = scales_shape(checked, block);
+    *rank = int32_t(std::ranges::copy(scales.shape(), shape).out - shape);
   });
 }
 
@@ -103,8 +106,8 @@ nan8_status nan8_dequantize(const nan8_context* context, const nan8_tensor* q,
     const ScaledCall call(NAN8_OPERATION_DEQUANTIZE, context, {"q", q}, Tensor::output("out", out),
                           {"scale", scale});
     const ScaleGrid blocks(call.in, block);
+    check_given_scale_type(call.scale);
     blocks.check_scale_shape(call.scale);
-    check_scale_values(call.context, call.scale);
     if (call.in.size == 0) return;
     run(call.context, DequantizeJob{call.out.dtype, call.in.dtype,
                                     blocks.operands(call.out, call.in, call.scale)});
@@ -117,6 +120,7 @@ nan8_status nan8_to_fnuz(const nan8_context* context, const nan8_tensor* q,
   return guarded(__func__, [&] {
     const ScaledCall call(NAN8_OPERATION_TO_FNUZ, context, {"q", q}, Tensor::output("out", out),
                           {"scale", scale});
+    check_given_scale_type(call.scale);
     const Tensor doubled = Tensor::output("out_scale", out_scale);
     if (doubled.dtype != call.scale.dtype) {
       refuse(NAN8_BAD_TYPE, "out_scale is ", doubled.format.name, ", but scale is ",
@@ -124,12 +128,12 @@ nan8_status nan8_to_fnuz(const nan8_context* context, const nan8_tensor* q,
     }
     check_same_shape(doubled, call.scale);
     for (const Tensor* other : {&call.in, &call.out, &call.scale}) check_disjoint(doubled, *other);
-    check_scale_values(call.context, call.scale, rules::f32::largest - rules::f32::smallest_normal);
+    check_can_double(call.context, call.scale);
     if (call.in.size > 0) {
       run(call.context, ToFnuzJob{rules::ToFnuz(call.in.format), map_operands(call.out, call.in)});
     }
     if (doubled.size > 0) {
-      run(call.context, DoubleScalesJob{doubled.format.bytes(), map_operands(doubled, call.scale)});
+      run(call.context, DoubleScalesJob{doubled.format, map_operands(doubled, call.scale)});
     }
   });
 }

@@ -156,10 +156,16 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
   } catch (const Error&) {
     scale_shape = shape;
   }
-  const DType scale_type = random.one_in(2) ? float32 : float8_e8m0fnu;
+  if (random.one_in(4)) {
+    for (int64_t& count : scale_shape) count = random.one_in(2) ? 1 : count;
+  }
+  if (random.one_in(8)) std::erase(scale_shape, 1);
+  const DType scale_type = random.among(std::array{float32, bfloat16, float16, float8_e8m0fnu});
   Codes steps(size_of(scale_shape));
-  for (uint64_t& step : steps)
-    step = (random.bits() % 0x7e000000 + 0x800000) >> (scale_type == float32 ? 0 : 23);
+  for (uint64_t& step : steps) {
+    step = random.bits() % 0x7a000000 + 0x800000;
+    step >>= scale_type == float32 ? 0 : scale_type == float8_e8m0fnu ? 23 : 16;
+  }
   if (random.one_in(10)) steps.clear();
 
   const DType wide = random.among(wide_float_types);
@@ -182,7 +188,7 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
   const std::array limits{a.optional_number(), a.optional_number(), a.optional_number()};
   const nan8_quantize_options options{0,
                                       a.choice(2),
-                                      a.choice(3),
+                                      a.choice(4),
                                       a.choice(1),
                                       detail::to_c(limits[0]),
                                       detail::to_c(limits[1]),

@@ -21,6 +21,17 @@ std::vector<int64_t> blocks_of(const Shape& shape, const Block& block) {
   return numbers;
 }
 
+/// A scale for each block, in row-major order, from given scales of any accepted shape.
+Codes spread(const Array& scale, const Shape& own) {
+  if (scale.codes().size() == 1) return Codes(size_of(own), scale.codes()[0]);
+  if (scale.shape().size() != own.size()) return scale.codes();
+  Shape strides = row_major(scale.shape());
+  for (size_t i = 0; i < own.size(); ++i) strides[i] *= scale.shape()[i] == 1 ? 0 : 1;
+  Codes codes;
+  for (const int64_t offset : offsets_of(own, strides)) codes.push_back(scale.codes().at(offset));
+  return codes;
+}
+
 template <class Expected>
 Codes with_scales(const Array& x, const Block& block, DType scale_type, const Codes& scales,
                   Expected expected) {
@@ -81,8 +92,9 @@ AssertionResult Checks::quantizes(const Array& x, const Block& block, const Reci
 AssertionResult Checks::quantizes(const Array& x, const Array& scale, const Block& block,
                                   Recipe recipe, const Layout& out) const {
   recipe.scale_type = scale.type();
+  const Codes scales = spread(scale, shape_of_scales(x.shape(), block));
   const Array q =
-      Array::expecting(backend(), recipe.format, out, quantized(x, block, recipe, scale.codes()));
+      Array::expecting(backend(), recipe.format, out, quantized(x, block, recipe, scales));
   backend().run([&](const Context& on) {
     quantize_static(on, x.in(), scale.in(), block, q.out(), options_for(recipe));
   });
@@ -93,7 +105,7 @@ AssertionResult Checks::dequantizes(const Array& q, const Array& scale, const Bl
                                     DType to, const Layout& layout) const {
   const Array out = Array::expecting(
       backend(), to, layout,
-      with_scales(q, block, scale.type(), scale.codes(),
+      with_scales(q, block, scale.type(), spread(scale, shape_of_scales(q.shape(), block)),
                   [&](Real value, Real s) { return oracle::dequantize(to, value, s); }));
   backend().run([&](const Context& on) { dequantize(on, q.in(), scale.in(), block, out.out()); });
   return out.is_as_expected() << " from " << oracle::name(q.type());
@@ -108,11 +120,7 @@ AssertionResult Checks::converts_to_fnuz(const Array& q, const Array& scale) con
     code = oracle::code(to, std::isfinite(value) ? value / 2 : Real(NAN));
   }
   Codes scales = scale.codes();
-  for (uint64_t& code : scales) {
-    const Real value = oracle::scale_value(scale.type(), code);
-    const bool is_good = oracle::is_good_scale(value) && oracle::is_good_scale(2 * value);
-    code = oracle::scale_code(scale.type(), is_good ? 2 * value : Real(NAN));
-  }
+  for (uint64_t& code : scales) code = oracle::doubled_scale(scale.type(), code);
   const Array out = Array::expecting(backend(), to, {q.shape()}, codes);
   const Array doubled = Array::expecting(backend(), scale.type(), {scale.shape()}, scales);
   backend().run(

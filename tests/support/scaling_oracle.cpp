@@ -35,13 +35,20 @@ Real bound_of(const Recipe& recipe) {
 }  // namespace
 
 Real scale_value(DType scale_type, uint64_t code) {
-  if (scale_type == float32) return value(float32, code);
+  if (scale_type != float8_e8m0fnu) return value(scale_type, code);
   return code == 0xff ? Real(NAN) : std::ldexp(smallest_scale, int(code));
 }
 
 uint64_t scale_code(DType scale_type, Real scale) {
-  if (scale_type == float32) return code(float32, scale);
+  if (scale_type != float8_e8m0fnu) return code(scale_type, scale);
   return std::isnan(scale) ? 0xff : std::ilogb(scale / smallest_scale);
+}
+
+uint64_t doubled_scale(DType scale_type, uint64_t code) {
+  const Real scale = scale_value(scale_type, code);
+  if (!std::isfinite(scale)) return code;
+  const Real most = scale_type == float8_e8m0fnu ? largest_power : largest(scale_type);
+  return scale_code(scale_type, std::fabs(2 * scale) <= most ? 2 * scale : Real(NAN));
 }
 
 bool is_good_scale(Real scale) { return smallest_scale <= scale && scale <= FLT_MAX; }
@@ -55,9 +62,13 @@ Real choose_scale(const Recipe& recipe, Real amax) {
   const Real a = std::min(amax, Real{rounded(recipe.amax_limit.value_or(INFINITY))});
   const Real least = rounded(recipe.min_scale.value_or(is_e8m0 ? 0x1p-127 : 0x1p-126));
   const Real bound = bound_of(recipe);
-  if (recipe.rule == ScaleRule::exact || (recipe.rule == ScaleRule::by_scale_type && !is_e8m0)) {
-    return std::max(as_float32(a / bound), least);
-  }
+  const auto stored = [&](Real scale) {
+    const DType type = recipe.scale_type;
+    return value(type, nearest(type, std::min(std::max(as_float32(scale), least), largest(type))));
+  };
+  if (recipe.rule == ScaleRule::exact || (recipe.rule == ScaleRule::by_scale_type && !is_e8m0))
+    return stored(a / bound);
+  if (recipe.rule == ScaleRule::reciprocal) return stored(a * rounded(1 / bound));
   const Real power_above_bound = std::ldexp(Real{2}, std::ilogb(bound));
   const auto is_too_small = [&](Real scale) {
     return recipe.rule == ScaleRule::pow2_floor ? scale * power_above_bound <= a
@@ -79,8 +90,8 @@ uint64_t quantize(const Recipe& recipe, Real x, Real scale) {
 }
 
 uint64_t dequantize(DType to, Real q, Real scale) {
-  if (!is_good_scale(scale) || std::isnan(q)) return code(to, Real(NAN));
-  if (std::isinf(q)) return code(to, q);
+  if (std::isnan(q * scale)) return code(to, Real(NAN));
+  if (std::isinf(q * scale)) return code(to, q * scale);
   return nearest(to, std::clamp(as_float32(q * scale), -largest(to), largest(to)));
 }
 

@@ -18,6 +18,10 @@ struct Recipe {
 
 Real scale_value(DType scale_type, uint64_t code);
 uint64_t scale_code(DType scale_type, Real scale);
+
+/// Inf and NaN stay as they are, and a scale too large to double becomes NaN.
+uint64_t doubled_scale(DType scale_type, uint64_t code);
+
 bool is_good_scale(Real scale);
 
 /// What the library computes with: the nearest float32, which is finite if `x` is.

@@ -6,11 +6,9 @@
 
 namespace nan8 {
 
-void check_scale_type(const TensorType& scale);
-
-/// Refuses the first scale that is bad or above `most`. Those in device memory can't be checked.
-void check_scale_values(const nan8_context& context, const Tensor& scale,
-                        uint32_t most = rules::f32::largest);
+/// These two refuse the first scale that fails. Those in device memory can't be checked.
+void check_can_divide_by(const nan8_context& context, const Tensor& scale);
+void check_can_double(const nan8_context& context, const Tensor& scale);
 
 rules::ChooseScale read_scale_options(const nan8_quantize_options& options, const rules::Format& to,
                                       const TensorType& scale);

@@ -16,7 +16,8 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-/// rules::dequantize, for good scales.
+/// rules::dequantize on vectors. A tile whose scales are all positive, and too small for any code
+/// to saturate, needs only the multiplication.
 template <class To>
 struct Dequantize {
   using In = uint8_t;
@@ -25,15 +26,19 @@ struct Dequantize {
 
   Quiet<uint8_t> quiet;
   Widen<float> widen;
-  bool may_saturate;
+  bool needs_only_product;
 
   HWY_INLINE Vec<uint32_t> scale(Vec<uint32_t> q, Vec<float> factor) const {
     const Vec<uint32_t> product = as<uint32_t>(hn::Mul(as<float>(q), factor));
-    if (HWY_LIKELY(!may_saturate)) return product;
+    if (HWY_LIKELY(needs_only_product)) return product;
+    const Vec<int32_t> infinity = splat<int32_t>(f32::infinity);
     const Vec<int32_t> ceiling =
-        hn::Max(magnitude_of(q), splat<int32_t>(rules::largest_dequantized<To>));
-    return hn::OrAnd(as<uint32_t>(hn::Min(magnitude_of(product), ceiling)), q,
-                     splat<uint32_t>(f32::sign));
+        select(hn::Lt(hn::Max(magnitude_of(q), magnitude_of(factor)), infinity),
+               splat<int32_t>(rules::largest_dequantized<To>), infinity);
+    const Vec<int32_t> saturated = hn::OrAnd(hn::Min(magnitude_of(product), ceiling),
+                                             as<int32_t>(product), splat<int32_t>(f32::sign));
+    return as<uint32_t>(
+        select(hn::Gt(magnitude_of(product), infinity), splat<int32_t>(f32::nan), saturated));
   }
 
   template <class Factors>
@@ -47,12 +52,14 @@ struct Dequantize {
   }
 };
 
-float largest_scale(const TileRows& rows) {
-  uint32_t largest = 0;
+/// Whether every scale is above zero and keeps `largest_code` at or below `ceiling`.
+bool are_scales_moderate(const TileRows& rows, float largest_code, uint32_t ceiling) {
+  uint32_t below_largest = 0;  // 0 wraps around, and negative scales have large bits anyway
   for (const uint32_t scale : std::span(rows.scales, rows.blocks_across * rows.blocks_down)) {
-    largest = std::max(largest, scale);
+    below_largest = std::max(below_largest, scale - 1);
   }
-  return rules::as_float(largest);
+  return below_largest < f32::largest &&
+         rules::bits_of(largest_code * rules::as_float(below_largest + 1)) <= ceiling;
 }
 
 void run_dequantize(const nan8_context& context, const DequantizeJob& job) {
@@ -61,10 +68,10 @@ void run_dequantize(const nan8_context& context, const DequantizeJob& job) {
       rules::widen_magnitude(rules::format_of(DType::float32), from, uint32_t(from.largest())));
   with_wide_float_type(job.to, [&]<class To>(To) HWY_ATTR {
     const auto apply = [&](const TileRows& rows) HWY_ATTR {
-      const bool may_saturate =
-          rules::bits_of(largest_code * largest_scale(rows)) > rules::largest_dequantized<To>;
+      const bool is_moderate =
+          are_scales_moderate(rows, largest_code, rules::largest_dequantized<To>);
       apply_scales(Dequantize<To>{Quiet<uint8_t>(rules::Quiet<uint8_t>(from)),
-                                  Widen<float>(job.from), may_saturate},
+                                  Widen<float>(job.from), is_moderate},
                    rows);
     };
     TileWalk(context, job.operands, sizeof(To), 1)

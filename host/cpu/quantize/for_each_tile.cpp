@@ -106,7 +106,7 @@ class TileWalk::Worker {
     };
     for (const int k : {out, in})
       stage_[k] = reserve(largest.rows * (length + step) * walk.bytes_[k]);
-    stage_[scales] = reserve(across * down);
+    stage_[scales] = reserve(across * down * 2);
     scales_ = reserve(across * down * 4);
     scratch_ = reserve(
         down * (across > 1 ? std::max(across * walk.operands_.block[0], length) * 8 : step));
@@ -150,8 +150,8 @@ class TileWalk::Worker {
 
     if (is_staged(in)) stage_input(tile, from, length);
     if (pass.measures) measure(rows);
-    with_stored_scale(walk_.bytes_[scales], [&]<class Stored>(Stored) {
-      exchange_scales<Stored>(pass, in_memory(scales, tile), rows);
+    with_scale_type(walk_.operands_.scale_type, [&]<class Scale>(Scale) {
+      exchange_scales<Scale>(pass, in_memory(scales, tile), rows);
     });
     if (!pass.applies) return;
     apply(rows);
@@ -177,20 +177,24 @@ class TileWalk::Worker {
     copy_(stage, in_memory(in, tile), tile.rows, tile.columns, bytes);
   }
 
-  template <class Stored>
+  /// Moves the tile's scales between `rows.scales` and their `place` in the caller's array. Types
+  /// narrower than float32 pass through a stage, so that converting them is a contiguous loop.
+  template <class Scale>
   void exchange_scales(Pass pass, StridedMatrix place, const TileRows& rows) const {
+    using Stored = BitsOf<Scale>;
     const int64_t across = rows.blocks_across;
     const int64_t count = across * rows.blocks_down;
     uint32_t* __restrict values = rows.scales;
-    auto* __restrict codes = reinterpret_cast<uint8_t*>(memory_ + stage_[scales]);
-    constexpr bool has_codes = sizeof(Stored) == 1;
+    auto* __restrict codes = reinterpret_cast<Stored*>(memory_ + stage_[scales]);
+    constexpr bool has_codes = sizeof(Stored) < 4;
     const StridedMatrix own{has_codes ? static_cast<void*>(codes) : values, across, 1};
     if (!pass.measures) {
       copy_(own, place, rows.blocks_down, across, sizeof(Stored));
-      for (int64_t i = 0; has_codes && i < count; ++i) values[i] = rules::read_scale(codes[i]);
+      for (int64_t i = 0; has_codes && i < count; ++i)
+        values[i] = rules::read_scale<Scale>(codes[i]);
     } else if (pass.applies) {
       for (int64_t i = 0; has_codes && i < count; ++i)
-        codes[i] = rules::stored_scale<uint8_t>(values[i]);
+        codes[i] = rules::stored_scale<Stored>(values[i]);
       copy_(place, own, rows.blocks_down, across, sizeof(Stored));
     } else {
       for (int64_t row = 0; row < rows.blocks_down; ++row) {
@@ -216,7 +220,7 @@ TileWalk::TileWalk(const nan8_context& context, const ScaledOperands& operands, 
                    int in_bytes)
     : context_(context),
       operands_(with_long_rows(operands)),
-      bytes_{out_bytes, in_bytes, operands.scale_bytes},
+      bytes_{out_bytes, in_bytes, operands.scale_bytes()},
       tiles_(choose_tiles(operands_)) {}
 
 void TileWalk::run(Pass pass, TileKernel measure, TileKernel apply) const {

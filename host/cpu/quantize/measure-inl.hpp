@@ -14,13 +14,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
-/// rules::ChooseScale.
+/// rules::ChooseScale on a vector.
 HWY_INLINE Vec<int32_t> choose_scale(const rules::ChooseScale& rule, Vec<int32_t> amax) {
   const Vec<int32_t> a = hn::Min(amax, splat<int32_t>(rule.amax_limit));
   Vec<int32_t> scale;
   if (rule.rule == ScaleRule::exact) {
-    scale = hn::Min(as<int32_t>(hn::Div(as<float>(a), splat<float>(rules::as_float(rule.bound)))),
-                    splat<int32_t>(f32::largest));
+    scale = as<int32_t>(hn::Div(as<float>(a), splat<float>(rules::as_float(rule.bound))));
+  } else if (rule.rule == ScaleRule::reciprocal) {
+    scale =
+        as<int32_t>(hn::Mul(as<float>(a), splat<float>(rules::as_float(rule.reciprocal_of_bound))));
   } else {
     const Vec<int32_t> lifted =
         as<int32_t>(hn::ConvertTo(Tag<float>(), hn::Max(a, splat<int32_t>(1))));
@@ -32,18 +34,25 @@ HWY_INLINE Vec<int32_t> choose_scale(const rules::ChooseScale& rule, Vec<int32_t
     scale = hn::ShiftLeft<f32::mantissa_bits>(
         hn::Min(hn::Max(exponent, splat<int32_t>(0)), splat<int32_t>(2 * f32::bias)));
   }
-  return hn::Max(scale, splat<int32_t>(rule.min_scale));
+  scale = hn::Max(scale, splat<int32_t>(rule.min_scale));
+  if (rule.rounds_to_bfloat16 == 0) return hn::Min(scale, splat<int32_t>(f32::largest));
+  scale = hn::Min(scale, splat<int32_t>(rule.largest_bfloat16));
+  const Vec<int32_t> is_odd = hn::And(hn::ShiftRight<16>(scale), splat<int32_t>(1));
+  return hn::AndNot(splat<int32_t>(0xffff),
+                    hn::Add(hn::Add(scale, splat<int32_t>(0x7fff)), is_odd));
 }
 
-/// A key is a magnitude, raised until NaN and Inf wrap around to below zero.
+/// Finds each block's amax by its rules::AmaxKey, in two stages. The first reads the tile and
+/// leaves a few keys for each block, and the second folds those into one, for many blocks at a
+/// time.
 template <class T>
 class Measure {
   using Bits = BitsOf<T>;
   using Key = Signed<Bits>;
-  static constexpr rules::Format format = rules::format_of(dtype_of<T>);
-  static constexpr Key key_of_zero = format.magnitude_mask() - format.largest();
+  static constexpr Key key_of_zero = rules::AmaxKey<T>::zero;
 
  public:
+  /// Writes `rows.scales`. With `Prefetches`, it also prefetches the next tile.
   template <bool Prefetches>
   static void run(const rules::ChooseScale rule, const TileRows& rows) {
     auto* keys = static_cast<Key*>(rows.scratch);
@@ -63,10 +72,11 @@ class Measure {
  private:
   static HWY_INLINE Vec<Key> keys_at(const Bits* x) {
     return as<Key>(
-        hn::Add(hn::And(load(x), splat<Bits>(format.magnitude_mask())), splat<Bits>(key_of_zero)));
+        hn::Add(hn::And(load(x), splat<Bits>(rules::AmaxKey<T>::mask)), splat<Bits>(key_of_zero)));
   }
 
-  /// Leaves a vector of the greatest keys for each strip of `width` columns in each row of blocks.
+  /// Cuts each band, which is a row of blocks, into strips of `width` columns, and leaves a vector
+  /// of the greatest keys for each strip. A strip is a block, or else one vector wide.
   template <bool Prefetches>
   static HWY_INLINE void fold_strips(const TileRows rows, int64_t width, Key* keys) {
     const int64_t band_width = rows.blocks_across * rows.block_columns;

@@ -11,7 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-/// rules::ToFnuz.
+/// rules::ToFnuz on a vector.
 struct ToFnuz {
   using In = uint8_t;
   using Out = uint8_t;
@@ -27,16 +27,20 @@ struct ToFnuz {
   }
 };
 
-/// rules::DoubleScale, for good scales.
+/// rules::DoubleScale on a vector. Scales that overflow have been refused.
 template <class Stored>
 struct DoubleScale {
   using In = Stored;
   using Out = Stored;
   static constexpr int inputs = 1;
 
+  rules::DoubleScale<Stored> rule;
+
   HWY_INLINE Vec<Out> operator()(const In* x) const {
-    const Vec<In> binade = splat<In>(rules::stored_scale<Stored>(rules::f32::smallest_normal));
-    return hn::Add(load(x), sizeof(Stored) == 1 ? binade : hn::Min(load(x), binade));
+    const Vec<In> magnitude = hn::And(load(x), splat<In>(rule.magnitude_mask));
+    const Vec<In> binade = splat<In>(rule.binade);
+    const Vec<In> gain = rules::DoubleScale<Stored>::is_e8m0 ? binade : hn::Min(magnitude, binade);
+    return hn::Add(load(x), hn::IfThenZeroElse(hn::Gt(magnitude, splat<In>(rule.largest)), gain));
   }
 };
 
@@ -46,8 +50,8 @@ void run_to_fnuz(const nan8_context& context, const ToFnuzJob& job) {
 }
 
 void run_double_scales(const nan8_context& context, const DoubleScalesJob& job) {
-  with_stored_scale(job.scale_bytes, [&]<class Stored>(Stored) HWY_ATTR {
-    map(context, job.operands, DoubleScale<Stored>{});
+  with_scale_bits(job.format.bytes(), [&]<class Stored>(Stored) HWY_ATTR {
+    map(context, job.operands, DoubleScale<Stored>{rules::DoubleScale<Stored>(job.format)});
   });
 }
 

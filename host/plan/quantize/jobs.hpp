@@ -8,15 +8,18 @@
 
 namespace nan8 {
 
-/// The memory of a call that has a scale for each block. Blocks tile axes 0 and 1, along which the
-/// scales' strides count blocks. Axis 0 is the faster of the two in the operand that isn't fp8.
+/// The memory of a call that has a scale for each block. Blocks lie along axes 0 and 1, where the
+/// scales' strides count blocks rather than elements. Axis 0 is the faster of the two in the
+/// operand that isn't fp8, and code that takes this struct calls a line along it a row.
 struct ScaledOperands {
   enum Operand : uint8_t { out, in, scales };
 
   std::array<void*, max_operands> data;
   Axes axes;
   std::array<int64_t, 2> block;  ///< at most the axis's extent
-  int scale_bytes;
+  DType scale_type;
+
+  int scale_bytes() const { return rules::format_of(scale_type).bytes(); }
 
   void swap_tiled_axes() {
     std::swap(axes.axis[0], axes.axis[1]);
@@ -32,7 +35,7 @@ struct QuantizeJob {
   bool is_static;
   rules::ChooseScale choose_scale;
   ScaledOperands operands;
-  ClampJob reset_scales;  ///< sets each to the smallest, unless they are static
+  FillJob reset_scales;  ///< sets each to the smallest, unless they are static
 };
 
 struct DequantizeJob {
@@ -47,14 +50,23 @@ struct ToFnuzJob {
 };
 
 struct DoubleScalesJob {
-  int scale_bytes;
+  rules::Format format;
   MapOperands operands;
 };
 
-/// Calls `f` with a value of the type that scales of this size are stored as.
+/// Calls `f` with a value of the scales' type. Kernels use it too, so it can't throw.
 template <class F>
-constexpr auto with_stored_scale(int bytes, F&& f) {
-  return bytes == 1 ? f(uint8_t{}) : f(uint32_t{});
+constexpr auto with_scale_type(DType type, F&& f) {
+  if (type == DType::float32) return f(float{});
+  if (type == DType::float8_e8m0fnu) return f(float8_e8m0fnu{});
+  return type == DType::bfloat16 ? f(bfloat16{}) : f(float16{});
+}
+
+/// The same for code that needs only the scales' width: `f` gets an unsigned integer.
+template <class F>
+constexpr auto with_scale_bits(int bytes, F&& f) {
+  if (bytes == 4) return f(uint32_t{});
+  return bytes == 1 ? f(uint8_t{}) : f(uint16_t{});
 }
 
 }  // namespace nan8

@@ -1,29 +1,38 @@
-/// The blocks that share a scale: the shape that they give the scales, and the order of the axes.
+/// The grid of blocks that lies over a tensor, and where each block's scale is in memory.
 #pragma once
 
-#include "host/api/checks/tensor.hpp"
+#include <optional>
+
+#include "host/api/checks/result_shapes.hpp"
 #include "host/plan/quantize/jobs.hpp"
 
 namespace nan8 {
 
 class ScaleGrid {
  public:
-  ScaleGrid(const TensorType& x, const nan8_block* given);
+  /// A null block means one scale for the whole tensor.
+  ScaleGrid(const TensorType& x, const nan8_block* block);
 
-  Shape scale_shape() const { return {{counts_, size_t(rank_)}}; }
+  /// Scales that a call writes have their own shape, with one for each block.
+  void check_written_shape(const TensorType& scale) const;
 
-  /// One scale for the whole tensor may have any shape of one element.
+  /// Given scales may also broadcast, leave out their axes of extent 1, or be one value.
   void check_scale_shape(const TensorType& scale) const;
 
-  /// `out` and `in` must not be empty.
+  /// `scale` has passed one of the checks, and `out` and `in` aren't empty.
   ScaledOperands operands(const Tensor& out, const Tensor& in, const Tensor& scale) const;
 
  private:
+  /// For each axis of the tensor, the axis of `scale` that runs along it, or `broadcast`.
+  using AxisMap = std::array<int, max_rank>;
+  static constexpr int broadcast = -1;
+
+  std::optional<AxisMap> match_axes(const TensorType& scale) const;
+  [[noreturn]] void refuse_shape(const TensorType& scale, const char* alternatives) const;
+
   const TensorType& x_;
-  const nan8_block* given_;
-  int rank_;
-  int64_t extents_[max_rank];
-  int64_t counts_[max_rank];
+  const nan8_block* block_;
+  ResultShape own_;
 };
 
 }  // namespace nan8

@@ -3,12 +3,13 @@
 #pragma once
 
 #include <bit>
+#include <type_traits>
 
 #include "nan8/rules/convert.hpp"
 
 namespace nan8::rules {
 
-/// Plain numbers, because device code can't refer to a constant struct.
+/// float32's format as plain numbers, because device code can't refer to a constant struct.
 namespace f32 {
 inline constexpr int mantissa_bits = format_of(DType::float32).mantissa_bits;
 inline constexpr int bias = format_of(DType::float32).bias;
@@ -23,38 +24,82 @@ inline constexpr uint32_t mantissa = smallest_normal - 1;
 constexpr float as_float(uint32_t bits) { return std::bit_cast<float>(bits); }
 constexpr uint32_t bits_of(float x) { return std::bit_cast<uint32_t>(x); }
 
+/// The float32 that stands in for a float64 input: the nearest, but finite if the input is.
+constexpr uint32_t float64_to_float32(uint64_t x) {
+  constexpr Format from = format_of(DType::float64);
+  const uint64_t magnitude = x & from.magnitude_mask();
+  const uint32_t ceiling = magnitude < from.highest() ? f32::largest : f32::nan;
+  const uint32_t rounded = bits_of(float(std::bit_cast<double>(magnitude)));
+  return min_of(rounded, ceiling) | (uint32_t(x >> 32) & f32::sign);
+}
+
+/// Rounds float32 bits to the nearest even bfloat16, which is then their upper half.
+constexpr uint32_t round_to_upper_half(uint32_t x) { return x + 0x7fff + (x >> 16 & 1); }
+
+/// The key by which a block's largest finite magnitude, its amax, is found with a signed maximum.
+/// It is the magnitude plus an offset that takes the largest finite one to the largest integer, so
+/// that Inf and NaN wrap around to negative keys. In bfloat16 the offset is 0080: 0 has the key
+/// 0080, the largest value 7F7F has 7FFF, and Inf, 7F80, has 8000. A search starts at `zero`.
+template <class T>
+struct AmaxKey {
+  using Bits = BitsOf<T>;
+  using Key = std::make_signed_t<Bits>;
+
+  static constexpr Bits mask = format_of(dtype_of<T>).magnitude_mask();
+  static constexpr Key zero = mask - format_of(dtype_of<T>).largest();
+
+  static constexpr Key of(Bits code) { return Key((code & mask) + Bits{zero}); }
+  static constexpr Bits magnitude(Key key) { return Bits(key - zero); }
+};
+
 /// 2^-127: the smallest e8m0 value, and the smallest power of two whose reciprocal is finite.
 inline constexpr uint32_t smallest_scale = f32::smallest_normal / 2;
 
+/// Whether elements can be divided by this scale. Multiplying, as dequantize does, takes any.
 constexpr bool is_good_scale(uint32_t scale) {
   return smallest_scale <= scale && scale <= f32::largest;
 }
 
-/// A scale is stored as float32, or as e8m0, which is float32's exponent field alone.
-constexpr uint32_t read_scale(uint32_t stored) { return stored; }
-constexpr uint32_t read_scale(uint8_t stored) {
-  return max_of(uint32_t{stored} << f32::mantissa_bits, smallest_scale);
+/// The value of a stored scale. bfloat16 is float32's upper half, and e8m0 its exponent field.
+template <class Scale>
+constexpr uint32_t read_scale(BitsOf<Scale> code) {
+  if constexpr (dtype_of<Scale> == DType::float8_e8m0fnu) {
+    const uint32_t power = max_of(uint32_t{code} << f32::mantissa_bits, smallest_scale);
+    return power == f32::infinity ? f32::nan : power;
+  } else if constexpr (dtype_of<Scale> == DType::float16) {
+    return widen<uint32_t>(format_of(DType::float32), format_of(DType::float16), code);
+  } else {
+    return uint32_t{code} << (32 - 8 * sizeof(Scale));
+  }
 }
 
-template <class Stored>
-constexpr Stored stored_scale(uint32_t scale) {
-  return Stored(sizeof(Stored) == 1 ? scale >> f32::mantissa_bits : scale);
+/// The code of a scale that ChooseScale gave for float32, bfloat16 or e8m0, by the type's width.
+template <class Bits>
+constexpr Bits stored_scale(uint32_t scale) {
+  return Bits(scale >> (sizeof(Bits) == 1 ? f32::mantissa_bits : 32 - 8 * sizeof(Bits)));
 }
 
-/// A block's scale, from its largest finite magnitude. It never falls as that rises, so a block may
-/// be measured in pieces, and the largest of their scales kept.
+/// A block's scale, from its amax. The scale never falls as the amax rises, so a block may be
+/// measured in pieces, and the largest of their scales kept.
 struct ChooseScale {
   ScaleRule rule;
   uint32_t bound;
+  uint32_t reciprocal_of_bound;
   uint32_t amax_limit;
   uint32_t min_scale;
+  int32_t rounds_to_bfloat16;
 
-  /// A magnitude's bits less these have the scale's logarithm in their exponent field.
+  static constexpr uint32_t largest_bfloat16 = f32::largest & 0xffff0000;
+
+  /// Subtracting floats' bits subtracts their exponents, and borrows one if the first has the
+  /// smaller mantissa. So an amax's bits less these have the scale's logarithm in the exponent
+  /// field: rounded up for pow2_ceil, and with the mantissas ignored for pow2_floor.
   constexpr int32_t subtrahend() const {
     return int32_t(rule == ScaleRule::pow2_ceil ? bound - f32::mantissa : bound & ~f32::mantissa);
   }
 
-  /// What converting a subnormal's bits, as an integer, adds to its exponent field.
+  /// A subnormal is normalized by converting its bits, as an integer, to float. That multiplies it
+  /// by 2^149, which subtracting this from the result's bits undoes.
   static constexpr int32_t subnormal_lift = (f32::bias + f32::mantissa_bits - 1)
                                             << f32::mantissa_bits;
 
@@ -62,7 +107,9 @@ struct ChooseScale {
     const uint32_t a = min_of(amax, amax_limit);
     uint32_t scale = 0;
     if (rule == ScaleRule::exact) {
-      scale = min_of(bits_of(as_float(a) / as_float(bound)), f32::largest);
+      scale = bits_of(as_float(a) / as_float(bound));
+    } else if (rule == ScaleRule::reciprocal) {
+      scale = bits_of(as_float(a) * as_float(reciprocal_of_bound));
     } else {
       const int32_t normalized = a >= f32::smallest_normal
                                      ? int32_t(a)
@@ -70,21 +117,17 @@ struct ChooseScale {
       const int32_t exponent = ((normalized - subtrahend()) >> f32::mantissa_bits) + f32::bias;
       scale = uint32_t(min_of(max_of(exponent, 0), 2 * f32::bias)) << f32::mantissa_bits;
     }
-    return max_of(scale, min_scale);
+    return storable(scale);
   }
-};
 
-/// What is cast to fp8 for an element `x` whose magnitude became `scaled`.
-struct ClampScaled {
-  uint32_t ceiling;
-  uint32_t last_clamped;  ///< the magnitudes above this are cast unscaled
+  /// The scale of a block of zeros, with no float arithmetic.
+  constexpr uint32_t of_zeros() const { return storable(0); }
 
-  constexpr ClampScaled(uint32_t bound, Overflow overflow)
-      : ceiling(overflow == Overflow::nan ? f32::infinity : bound),
-        last_clamped(f32::largest + (overflow == Overflow::saturate_inf ? 1 : 0)) {}
-
-  constexpr uint32_t operator()(uint32_t x, uint32_t scaled) const {
-    return (x & ~f32::sign) > last_clamped ? x : (x & f32::sign) | min_of(scaled, ceiling);
+ private:
+  constexpr uint32_t storable(uint32_t scale) const {
+    scale = min_of(max_of(scale, min_scale), f32::largest);
+    if (rounds_to_bfloat16 == 0) return scale;
+    return round_to_upper_half(min_of(scale, largest_bfloat16)) & 0xffff0000;
   }
 };
 
@@ -95,12 +138,13 @@ inline constexpr uint32_t largest_dequantized =
                    : widen_magnitude(format_of(DType::float32), format_of(dtype_of<To>),
                                      uint32_t(format_of(dtype_of<To>).largest()));
 
-/// A code's value `q` times its scale, saturating at `largest` unless `q` is infinite.
-constexpr uint32_t dequantize(uint32_t q, float scale, uint32_t largest) {
-  const uint32_t magnitude = q & ~f32::sign;
-  const uint32_t product = bits_of(as_float(magnitude) * scale);
-  if (product > f32::infinity) return f32::nan;
-  return (q & f32::sign) | min_of(product, max_of(magnitude, largest));
+/// A code's value `q` times any scale. It saturates at `largest` if both are finite.
+constexpr uint32_t dequantize(uint32_t q, uint32_t scale, uint32_t largest) {
+  const uint32_t product = bits_of(as_float(q) * as_float(scale));
+  const uint32_t magnitude = product & ~f32::sign;
+  if (magnitude > f32::infinity) return f32::nan;
+  const bool are_finite = max_of(q & ~f32::sign, scale & ~f32::sign) < f32::infinity;
+  return are_finite ? (product & f32::sign) | min_of(magnitude, largest) : product;
 }
 
 /// The same bits are worth half as much in FNUZ, where the code of -0 is the NaN.
@@ -117,14 +161,49 @@ struct ToFnuz {
   }
 };
 
-/// Twice a stored scale, or NaN if either is bad.
-template <class Stored>
+/// Twice a stored scale. Inf and NaN stay as they are, and a result that overflows is NaN.
+template <class Bits>
 struct DoubleScale {
-  constexpr Stored operator()(Stored stored) const {
-    const uint32_t scale = read_scale(stored);
-    const uint32_t doubled = scale + min_of(scale, f32::smallest_normal);
-    return stored_scale<Stored>(is_good_scale(scale) && is_good_scale(doubled) ? doubled
-                                                                               : f32::nan);
+  /// e8m0, the one scale type of a byte, is all exponent: it has no sign, zero or subnormals.
+  static constexpr bool is_e8m0 = sizeof(Bits) == 1;
+
+  Bits magnitude_mask = 0xff;
+  Bits binade = 1;  ///< what a code gains as its exponent rises by one
+  Bits largest = 0xfe;
+  Bits nan = 0xff;
+
+  constexpr explicit DoubleScale(const Format& format) {
+    if constexpr (!is_e8m0) {
+      magnitude_mask = Bits(format.magnitude_mask());
+      binade = Bits(format.smallest_normal());
+      largest = Bits(format.largest());
+      nan = Bits(format.nan());
+    }
+  }
+
+  constexpr bool overflows(Bits code) const {
+    const Bits magnitude = code & magnitude_mask;
+    return largest - binade < magnitude && magnitude <= largest;
+  }
+
+  constexpr Bits operator()(Bits code) const {
+    const Bits magnitude = code & magnitude_mask;
+    if (magnitude > largest) return code;
+    return overflows(code) ? nan : Bits(code + (is_e8m0 ? binade : min_of(magnitude, binade)));
+  }
+};
+
+/// What is cast to fp8 for an element `x` whose magnitude became `scaled`.
+struct ClampScaled {
+  uint32_t ceiling;
+  uint32_t last_clamped;  ///< the magnitudes above this are cast unscaled
+
+  constexpr ClampScaled(uint32_t bound, Overflow overflow)
+      : ceiling(overflow == Overflow::nan ? f32::infinity : bound),
+        last_clamped(f32::largest + (overflow == Overflow::saturate_inf ? 1 : 0)) {}
+
+  constexpr uint32_t operator()(uint32_t x, uint32_t scaled) const {
+    return (x & ~f32::sign) > last_clamped ? x : (x & f32::sign) | min_of(scaled, ceiling);
   }
 };
 
