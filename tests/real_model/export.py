@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = "A float with 8 bits can hold 448 at most. What should happen to 500, and to NaN?"
-LAYER = 11  # whose outputs have this model's largest outliers
+LAYER = 11  # its output has outliers thousands of times the median
 
 
 def main() -> None:
