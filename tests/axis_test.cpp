@@ -80,6 +80,22 @@ TEST_P(Axis, LogitsWithAPaddedRowStride) {
   }
 }
 
+// The last chunk may hold less than a pack, or only the pack that aligning the row adds.
+TEST_P(Axis, AWinnerAtEachEndOfRowsThatAreCutIntoChunks) {
+  Random random(41);
+  for (const DType type : one_type_per_width) {
+    const int64_t pack = 16 / std::min(oracle::bytes(type), 4);
+    for (const int64_t spare : {-pack, int64_t{-1}, int64_t{0}, int64_t{1}, pack + 1}) {
+      const int64_t length = 9 * 256 * pack + spare;
+      Codes codes(3 * length, 1);
+      for (const int64_t winner : {int64_t{0}, 2 * length - 1, 2 * length + 256 * pack})
+        codes[winner] = 2;
+      const Layout layout{{3, length}, {}, random.between(0, pack)};
+      ASSERT_TRUE(reduces({backend(), type, layout, codes}, -1, {})) << layout;
+    }
+  }
+}
+
 TEST_P(Axis, LeadingAndMiddleAxes) {
   Random random(15);
   const int64_t tall = is_slow() ? 9000 : 140000;  // beyond what a 16-bit lane can count

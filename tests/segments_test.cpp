@@ -21,15 +21,26 @@ TEST_P(Segments, BalancedOverEveryMixOfLengths) {
   }
 }
 
+// Only an input this large gives a GPU's lanes full runs, and its waves several windows each.
 TEST_P(Segments, SharesThatSpanManyWindows) {
   if (is_emulated()) GTEST_SKIP() << "too large for an emulator";
   Random random(18);
-  std::vector<int64_t> lengths;
-  int64_t total = 0;
-  while (total < 6000000)
-    total += lengths.emplace_back(random.one_in(50) ? random.length(20000) : random.between(0, 9));
-  ASSERT_TRUE(reduces(array(DType::float64, {{total}}, random), offsets_for(lengths),
-                      {.rule = {.nan = NanPolicy::ignore}}));
+  for (const auto& [type, size] : {std::pair{DType::float64, 4000000},
+                                   {DType::float32, 7000000},
+                                   {DType::bfloat16, 13000000}}) {
+    std::vector<int64_t> lengths;
+    int64_t total = 0;
+    while (total < size) {
+      total +=
+          lengths.emplace_back(random.one_in(50) ? random.length(40000) : random.between(0, 9));
+      // More segments than a window takes.
+      if (random.one_in(5000)) {
+        for (int i = 0; i < 1500; ++i) total += lengths.emplace_back(random.between(0, 1));
+      }
+    }
+    const Array x = array(type, {{total}, {}, random.between(0, 7)}, random);
+    ASSERT_TRUE(reduces(x, offsets_for(lengths), {.rule = {.nan = NanPolicy::ignore}}));
+  }
 }
 
 TEST_P(Segments, GraphsWithFeatures) {

@@ -1,250 +1,230 @@
-/// Reduces segments of rows. Loads are coalesced across features, and each worker walks an equal
-/// piece of the block's share, so a hub is split like anything else.
+/// Reduces segments of rows: a graph's messages, or the columns of a matrix.
+///
+/// The lanes of a group lie side by side across the features, four to a lane, so their loads and
+/// stores coalesce. A workgroup takes one share of the merge path, and each of its groups walks an
+/// equal part of that. A segment that crosses parts is put together in shared memory, and one that
+/// crosses shares by carries.hpp.
 #pragma once
 
-#include "hip/reduce/workers.hpp"
+#include "hip/reduce/quad.hpp"
+#include "hip/reduce/shares.hpp"
+#include "host/plan/divisor.hpp"
 
 namespace nan8::gpu_backend {
 
-/// One lane's pack of neighbouring features.
-template <class Bits>
-struct Features {
-  static constexpr int n = pack_size<Bits>;
+struct FeaturePolicy {
+  int32_t lane_bits;  ///< a group has 2^lane_bits lanes
+  Divisor part_steps;
+  int32_t segment_bits;  ///< there are at most 2^segment_bits segments
+  WideOperands wide;
+  int64_t quads;
+  int64_t tiles;  ///< the workgroups that take the same share, each for other features
+  int64_t shares;
 
-  int64_t first;
-  int count;
-  Offsets origin;
-
-  __device__ Features(const Reduction<Bits>& r, int64_t pack) {
-    const int64_t extent = r.job.features.axis[0].extent;
-    const int64_t packs_across = divide_up(extent, n);
-    const int64_t outer = pack / packs_across;
-    const int64_t along = (pack - outer * packs_across) * n;
-    first = outer * extent + along;
-    count = first < r.feature_count ? int(min_of<int64_t>(extent - along, n)) : 0;
-    origin = r.job.features.offsets(count > 0 ? first : 0);
-  }
+  constexpr int groups() const { return tuning::workgroup_size >> lane_bits; }
+  constexpr int share_steps() const { return int(part_steps.value()) * groups(); }
 };
 
-/// For each of those features, the best key so far and the row that had it.
+/// For each thread, the leaders of the first segment that its group ends. The threads of one more
+/// group stand for the segment that is still open at the end of the share.
 template <class Bits>
-struct Leaders {
-  static constexpr int n = pack_size<Bits>;
-  using Key = std::make_signed_t<Bits>;
-
-  Key key[n];
-  uint32_t row[n];
-
-  struct Leader {
-    Key key;
-    uint32_t row;
-  };
-
-  /// Takes out the first feature's. Registers can't be indexed, so the others move down.
-  __device__ Leader pop() {
-    const Leader first{key[0], row[0]};
-#pragma unroll
-    for (int i = 0; i + 1 < n; ++i) {
-      key[i] = key[i + 1];
-      row[i] = row[i + 1];
-    }
-    return first;
-  }
-
-  __device__ void restart(uint32_t first_row) {
-#pragma unroll
-    for (int i = 0; i < n; ++i) {
-      key[i] = rules::Ordering<Bits>::bottom;
-      row[i] = first_row;
-    }
-  }
-
-  __device__ void meet(const rules::Ordering<Bits>& ordering, Pack<Bits, n> pack,
-                       uint32_t its_row) {
-#pragma unroll
-    for (int i = 0; i < n; ++i) {
-      const Key challenge = ordering.key(pack.bits(i));
-      if (challenge > key[i]) row[i] = its_row;
-      key[i] = max_of(key[i], challenge);
-    }
-  }
-};
-
-/// One worker's walk. Rows count from the start of its piece.
-template <class Bits>
-class FeatureWalk {
-  static constexpr int n = pack_size<Bits>;
-  using Key = std::make_signed_t<Bits>;
+class Heads {
+  // The types that atomics take.
+  using Key = std::conditional_t<sizeof(Bits) == 8, long long, int>;
 
  public:
-  __device__ FeatureWalk(const Reduction<Bits>& r, Features<Bits> features, Share piece)
-      : r_(r), features_(features), piece_(piece) {}
-
-  /// Writes every segment that ends in the piece, except the first, which may have begun earlier.
-  __device__ void run() {
-    int64_t segment = piece_.from.segment;
-    begin_segment(segment);
-    while (features_.count > 0) {
-      // One flat loop keeps the workers of a wave busy however their segments differ.
-      if (row_ < end_) meet_rows();
-      if (row_ < end_) continue;
-      if (segment == piece_.to.segment) break;
-      r_.check_offsets(segment);
-      if (segment == piece_.from.segment) {
-        keep_head();
-      } else {
-        write(segment);
-      }
-      begin_segment(++segment);
+  static __device__ void set(int thread, const Leaders<Bits>& leaders) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      shared().key[i][thread] = leaders[i].key;
+      shared().at[i][thread] = leaders[i].at;
     }
   }
 
-  __device__ Candidate head(int i) const {
-    if (head_is_empty_) return {};
-    return {shared().key[i][threadIdx.x], piece_.from.position + shared().row[i][threadIdx.x]};
+  static __device__ Leaders<Bits> get(int thread) {
+    Leaders<Bits> leaders;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) leaders[i] = {shared().key[i][thread], shared().at[i][thread]};
+    return leaders;
   }
 
-  /// Of each feature in turn.
-  __device__ Candidate next_tail() {
-    const auto leader = leaders_.pop();
-    if (begin_ == end_ || features_.count == 0) return {};
-    return {leader.key, piece_.from.position + leader.row};
+  /// The whole workgroup calls this, each thread to add its `tail`, if it has one, to the head of
+  /// the thread `owner`. A tail lies before that head, so it wins with the best key, even on a tie.
+  static __device__ void add(bool has_tail, const Leaders<Bits>& tail, int owner) {
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (has_tail) atomicMax(&shared().key[i][owner], Key{tail[i].key});
+    }
+    __syncthreads();  // every best key is known
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (has_tail && shared().key[i][owner] == tail[i].key)
+        atomicMin(&shared().at[i][owner], tail[i].at);
+    }
+    __syncthreads();
   }
 
  private:
+  static constexpr int threads = tuning::workgroup_size + tuning::lanes_across_features;
+
   struct Shared {
-    Key key[n][tuning::workgroup_size];
-    uint32_t row[n][tuning::workgroup_size];
+    Key key[4][threads];
+    uint32_t at[4][threads];
   };
 
   static __device__ Shared& shared() {
     __shared__ Shared memory;
     return memory;
   }
-
-  __device__ int64_t row_stride() const { return r_.job.line.axis[0].stride[ReduceJob::in_x]; }
-  __device__ int64_t feature_stride(int operand) const {
-    return r_.job.features.axis[0].stride[operand];
-  }
-
-  __device__ void begin_segment(int64_t segment) {
-    const int64_t limit = piece_.to.position;
-    const int64_t end =
-        segment < piece_.to.segment ? min_of(r_.job.segments.end(segment), limit) : limit;
-    begin_ = row_;
-    end_ = uint32_t(max_of<int64_t>(end - piece_.from.position, row_));
-    leaders_.restart(row_);
-    if (begin_ < end_)
-      first_row_ = r_.at(piece_.from.position + begin_) + features_.origin[ReduceJob::in_x];
-  }
-
-  __device__ void meet_rows() {
-    constexpr uint32_t rows = packs_in_flight<Bits> / (n == 16 ? 2 : 1);
-    const Bits* from = first_row_ + (row_ - begin_) * row_stride();
-    if (!r_.is_wide || features_.count < n) {
-      return leaders_.meet(r_.ordering,
-                           load_strided<n>(from, feature_stride(ReduceJob::in_x), features_.count),
-                           row_++);
-    }
-    Pack<Bits, n> packs[rows];
-#pragma unroll
-    for (uint32_t i = 0; i < rows; ++i) {
-      packs[i] = load_wide<n, Access::non_temporal>(from);
-      if (row_ + i + 1 < end_) from += row_stride();  // seeing the last row again changes nothing
-    }
-#pragma unroll
-    for (uint32_t i = 0; i < rows; ++i) leaders_.meet(r_.ordering, packs[i], row_ + i);
-    row_ += rows;
-    row_ = min_of(row_, end_);
-  }
-
-  __device__ void keep_head() {
-    head_is_empty_ = begin_ == end_;
-#pragma unroll
-    for (int i = 0; i < n; ++i) {
-      shared().key[i][threadIdx.x] = leaders_.key[i];
-      shared().row[i][threadIdx.x] = leaders_.row[i];
-    }
-  }
-
-  __device__ void write(int64_t segment) {
-    using enum ReduceJob::Operand;
-    const Offsets slot = r_.job.slots.offsets(segment);
-    const int64_t base = piece_.from.position - r_.index_base(segment);
-#pragma unroll 1
-    for (int i = 0; i < features_.count; ++i) {
-      const uint32_t row = leaders_.pop().row;
-      const int64_t within = (row - begin_) * row_stride() + i * feature_stride(in_x);
-      r_.write(slot[in_values] + features_.origin[in_values] + i * feature_stride(in_values),
-               slot[in_indices] + features_.origin[in_indices] + i * feature_stride(in_indices),
-               base + row, begin_ < end_ ? first_row_ + within : nullptr);
-    }
-  }
-
-  const Reduction<Bits>& r_;
-  Features<Bits> features_;
-  Share piece_;
-  Leaders<Bits> leaders_;
-  const Bits* first_row_ = nullptr;
-  uint32_t begin_ = 0;
-  uint32_t row_ = 0;
-  uint32_t end_ = 0;
-  bool head_is_empty_ = true;
 };
 
-/// It holds a row of leaders in registers, and another in shared memory, so fewer blocks fit.
-template <class Bits>
-__global__ __launch_bounds__(tuning::workgroup_size) void reduce_features_kernel(
-    const Reduction<Bits> r, int64_t first_block) {
-  const int64_t block = first_block + blockIdx.x;
-  const int64_t share_index = block / r.feature_tiles;
-  const int64_t tile = block - share_index * r.feature_tiles;
-  const Worker worker(r.lane_bits);
-  const Features<Bits> features(r, tile * worker.lanes + worker.lane);
+/// One lane's way through its group's part of the share. Positions count from the share's first.
+template <class Bits, class Index>
+struct PartWalk {
+  const Reduction<Bits, Index>& r;
+  const Quad<Bits, Index>& quad;
+  Index origin;
+  Index segment;
+  uint32_t at;
+  uint32_t steps_left;
 
-  const MergePath path(r.job.segments);
-  const auto step = [&](int index) {
-    return path.cut(share_index * worker.count + index, r.shares * worker.count, 1);
-  };
-  const PathPoint from = find_together(path, r.job.segments, step(0));
-  const Share share{from, find_together(path, r.job.segments, step(worker.count))};
-  const auto cut = [&](int index) {
-    // Among bad offsets, a search might miss the share's own ends, and leave a carry unwritten.
-    const int64_t low = index == worker.count ? share.to.segment : share.from.segment;
-    return path.find(step(index), low, index == 0 ? low : share.to.segment);
-  };
-  const Share piece = between(cut(worker.index), cut(worker.index + 1));
+  Leaders<Bits> leaders = {};
+  uint32_t start = 0;  ///< of the present segment's rows in this part
+  uint32_t stop = 0;
+  bool has_head = false;
 
-  FeatureWalk<Bits> walk(r, features, piece);
-  walk.run();
-
-  // The workers before this one that stopped in the same segment.
-  __shared__ int64_t open_segments[tuning::workgroup_size];
-  if (worker.lane == 0) open_segments[worker.index] = piece.to.segment;
-  __syncthreads();
-  int reach = 0;
-  for (int distance = 1; distance <= worker.index; distance *= 2) {
-    if (open_segments[worker.index - distance] == piece.to.segment) reach = distance;
-  }
-
-#pragma unroll 1
-  for (int i = 0; i < features.n && i < r.job.features.axis[0].extent; ++i) {
-    const Worker::Scanned tails = worker.scan(walk.next_tail(), reach);
-    if (i >= features.count) continue;
-    const int64_t carry = share_index * r.feature_count + features.first + i;
-    if (worker.is_last() && r.shares > 1) r.carries.tail[carry] = tails.own;
-    if (piece.from.segment == piece.to.segment) continue;
-    const Candidate winner = better(tails.previous, walk.head(i));
-    if (r.is_handed_on(piece.from.segment, share)) {
-      r.carries.head[carry] = winner;
-    } else {
-      Offsets feature = features.origin;
-      for (int k = 0; k < max_operands; ++k) feature[k] += i * r.job.features.axis[0].stride[k];
-      r.write(piece.from.segment, feature, winner.position);
+  /// Writes each segment that ends in the part but the first, which may have begun earlier and goes
+  /// to Heads. What stays in `leaders` is the tail.
+  __device__ void run() {
+    Index row = 0;
+    uint32_t run_stop = at;  // rows are one stride apart up to here
+    begin_segment();
+    // A single loop keeps all the groups of a wave busy, however their segments differ.
+    while (steps_left > 0) {
+      if (at < stop) {
+        if (at == run_stop) [[unlikely]] {
+          row = quad.row(origin + Index(at));
+          run_stop = at + steps_left;
+          if constexpr (!Reduction<Bits, Index>::is_compact)
+            run_stop = uint32_t(min_of<Index>(at + r.job.line.run_from(origin + at), run_stop));
+        }
+        const uint32_t count =
+            min_of<uint32_t>(min_of(stop, run_stop) - at, Quad<Bits, Index>::batch);
+        row = quad.meet_rows(leaders, row, at, int(count));
+        at += count;
+        steps_left -= count;
+      }
+      if (at == stop && steps_left > 0) end_segment();
     }
   }
-  if (threadIdx.x == 0 && tile == 0 && r.shares > 1)
-    r.carries.open_segment[share_index] = share.to.segment;
+
+  __device__ bool has_tail() const { return start < at; }
+
+ private:
+  __device__ void begin_segment() {
+    start = stop = at;
+    leaders.fill(Leader<Bits>::starting_at(at));
+    if (segment >= r.segments.count) {
+      steps_left = 0;
+      return;
+    }
+    const Index length = r.segments.end(segment) - (origin + Index(at));
+    stop += uint32_t(min_of<Index>(max_of<Index>(length, 0), Index(steps_left)));
+  }
+
+  __device__ void end_segment() {
+    if (has_head) {
+      quad.write(segment, leaders, start == at, origin, r.job.absolute ? 0 : origin + Index(start));
+    } else if (start < at) {
+      Heads<Bits>::set(int(threadIdx.x), leaders);
+    }
+    has_head = true;
+    ++segment;
+    --steps_left;
+    begin_segment();
+  }
+};
+
+template <class Bits, class Index>
+__device__ inline void write_carries(Candidate* to, const Quad<Bits, Index>& quad,
+                                     const Leaders<Bits>& leaders, Index origin) {
+#pragma unroll
+  for (int i = 0; i < 4; ++i) to[quad.feature(i)] = as_candidate(leaders[i], origin);
+}
+
+template <class Bits, class Index>
+struct FeatureJob {
+  FeaturePolicy policy;
+  Reduction<Bits, Index> reduction;
+};
+
+template <class Bits, class Index>
+__global__ __launch_bounds__(tuning::workgroup_size) void reduce_features_kernel(
+    const FeatureJob<Bits, Index> job, int64_t first_workgroup) {
+  const FeaturePolicy& policy = job.policy;
+  const Reduction<Bits, Index>& r = job.reduction;
+  using Unsigned = std::make_unsigned_t<Index>;
+  const auto workgroup = Index(first_workgroup + blockIdx.x);
+  const auto share = Index(Unsigned(workgroup) / Unsigned(policy.tiles));
+  const int thread = int(threadIdx.x);
+  const int lanes = 1 << policy.lane_bits;
+  const int lane = thread & (lanes - 1);
+  const Index quad_number = (workgroup - share * Index(policy.tiles)) * lanes + lane;
+  const bool has_quad = quad_number < Index(policy.quads);
+  const Quad<Bits, Index> quad(r, policy.wide, has_quad ? quad_number : 0);
+
+  // A wave finds the segments at both ends of the share, and then each group its own among them.
+  const MergePath path(r.segments);
+  const Index first_step = share * policy.share_steps();
+  const int own_steps = (thread >> policy.lane_bits) * int(policy.part_steps.value());
+  Index low = 0;
+  Index high = 0;
+  if (r.segments.is_ragged()) {
+    low = count_ends_before<Index>(path, first_step, 0, policy.segment_bits);
+    high = count_ends_before<Index>(path, first_step + policy.share_steps(), low,
+                                    bits_for(policy.share_steps()));
+  }
+  const PathPoint share_from = path.find(first_step, low, low);
+  const PathPoint from = path.find(first_step + own_steps, low, min_of(high, low + own_steps));
+  const auto origin = Index(share_from.position);
+
+  const bool has_carries = r.carries.are_needed();
+  Heads<Bits>::set(thread, {});
+  if (has_carries && thread < lanes) Heads<Bits>::set(tuning::workgroup_size + lane, {});
+  PartWalk<Bits, Index> walk{r,
+                             quad,
+                             origin,
+                             Index(from.segment),
+                             uint32_t(from.position - origin),
+                             has_quad ? policy.part_steps.value() : 0};
+  walk.run();
+
+  // A tail goes to the group that ends its segment.
+  uint32_t owner = 0;
+  if (walk.has_tail()) {
+    const auto end = Unsigned(path.step_of_end(walk.segment) - first_step);
+    const auto within = uint32_t(min_of<Unsigned>(end, policy.share_steps() - !has_carries));
+    owner = policy.part_steps.divide(within).quotient;
+  }
+  Heads<Bits>::add(walk.has_tail(), walk.leaders, int(owner << policy.lane_bits) + lane);
+
+  if (walk.has_head) {
+    const Leaders<Bits> head = Heads<Bits>::get(thread);
+    if (has_carries && from.segment == share_from.segment) {
+      write_carries(r.carries.heads + share * r.feature_count, quad, head, origin);
+    } else {
+      quad.write(Index(from.segment), head, head[0].at == Leader<Bits>::nowhere, origin,
+                 r.index_origin(Index(from.segment)));
+    }
+  }
+  if (has_carries && has_quad && thread < lanes) {
+    write_carries(r.carries.tails + share * r.feature_count, quad,
+                  Heads<Bits>::get(tuning::workgroup_size + lane), origin);
+    if (quad_number == 0) r.carries.first_segment[share] = share_from.segment;
+  }
+  check_offsets(r.job, int64_t{workgroup} * tuning::workgroup_size + thread,
+                policy.shares * policy.tiles * tuning::workgroup_size);
 }
 
 }  // namespace nan8::gpu_backend

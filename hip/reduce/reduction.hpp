@@ -1,87 +1,110 @@
-/// What the reduction kernels share: their argument, their results and their split of the work.
+/// What all reduction kernels take as their argument, and how they write a result.
 #pragma once
 
-#include "hip/runtime/memory.hpp"
+#include "hip/reduce/leader.hpp"
 #include "host/plan/reduce/job.hpp"
 
 namespace nan8::gpu_backend {
 
-/// The workspace. A share leaves here what it found in the two segments that it may have only
-/// part of: the first that it ends, and the one still open. Nothing is read before it is written.
+/// The workspace: what each share found in the two segments of which it may have only a part.
+/// Its head is the first segment that ends in it, and its tail the one still open when it stops.
+/// carries.hpp puts the parts together.
 struct Carries {
-  int64_t* open_segment;  ///< [share]
-  Candidate* head;        ///< [share][feature]
-  Candidate* tail;        ///< [share][feature]
+  int64_t* first_segment = nullptr;  ///< [share]
+  Candidate* heads = nullptr;        ///< [share][feature]; null if the call has no carries
+  Candidate* tails = nullptr;        ///< [share][feature]
+
+  __device__ bool are_needed() const { return heads != nullptr; }
 };
 
-template <class Bits>
+/// `Index` counts positions, segments and offsets in memory. With int64_t any call works. int32_t
+/// is for a compact call, as most are: its arrays are under 4 GiB, its features and results each
+/// form one axis, and neighbouring elements lie side by side. A GPU has no 64-bit multiplication,
+/// minimum or select, so that saves about a third of a small call's instructions.
+template <class Bits, class Index>
 struct Reduction {
-  ReduceJob job;
-  rules::Ordering<Bits> ordering;
-  rules::Quiet<Bits> value_guard;
-  int64_t feature_count;
-  int64_t shares;
+  using Key = typename Keys<Bits>::Key;
+  using Offsets = std::array<Index, ReduceJob::operand_count>;
+  static constexpr bool is_compact = sizeof(Index) == 4;
+
+  Keys<Bits> keys;
+  BasicSegments<Index> segments;
   Carries carries;
-  int lane_bits;          ///< 2^lane_bits neighbouring lanes take different features of one row
-  int64_t feature_tiles;  ///< and this many blocks take the same rows
-  Flag is_wide;           ///< whether a whole pack of features is a single access
+  rules::Quiet<Bits> value_guard;
+  Index feature_count;
+  ReduceJob job;
 
-  __device__ const Bits* at(int64_t position) const {
-    return static_cast<const Bits*>(job.x) + job.line.offsets(position)[ReduceJob::in_x];
+  explicit Reduction(const ReduceJob& job, const Carries& carries)
+      : keys(job.order),
+        segments{Index(job.segments.count),         Index(job.segments.positions),
+                 Index(job.segments.length),        job.segments.offsets,
+                 Index(job.segments.offset_stride), job.segments.offset_bytes},
+        carries(carries),
+        value_guard(job.value_guard<Bits>()),
+        feature_count(Index(job.features.size())),
+        job(job) {}
+
+  /// `array + offset`. An access adds an unsigned 32-bit number of bytes to an address for free.
+  template <class T>
+  static __device__ T* element(T* array, Index offset) {
+    if constexpr (!is_compact) return array + offset;
+    using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+    return reinterpret_cast<T*>(reinterpret_cast<Byte*>(array) +
+                                uint32_t(offset) * uint32_t{sizeof(T)});
   }
 
-  /// Whether this is the segment that a second kernel finishes for the share.
-  __device__ bool is_handed_on(int64_t segment, const Share& share) const {
-    return shares > 1 && segment == share.from.segment;
-  }
-
-  __device__ void check_offsets(int64_t segment) const {
-    if (job.bad_offsets != nullptr && !job.segments.is_valid(segment)) *job.bad_offsets = 1;
-  }
-
-  /// `winner` is null for an empty segment.
-  __device__ void write(int64_t value_slot, int64_t index_slot, int64_t index,
-                        const Bits* winner) const {
-    if (job.values != nullptr) {
-      static_cast<Bits*>(job.values)[value_slot] =
-          winner != nullptr ? value_guard(*winner) : Bits(job.empty);
+  /// Axes::offsets, without its loop where there is only one axis.
+  static __device__ Offsets offsets_in(const Axes& axes, Index index) {
+    Offsets offsets;
+    for (size_t k = 0; k < offsets.size(); ++k) offsets[k] = index * Index(axes.axis[0].stride[k]);
+    if constexpr (!is_compact) {
+      if (axes.rank > 1) [[unlikely]] {
+        const auto all = axes.offsets(index);
+        for (size_t k = 0; k < offsets.size(); ++k) offsets[k] = all[k];
+      }
     }
-    if (winner == nullptr) index = -1;
-    if (job.index_bytes == 8) static_cast<int64_t*>(job.indices)[index_slot] = index;
-    if (job.index_bytes == 4) static_cast<int32_t*>(job.indices)[index_slot] = int32_t(index);
+    return offsets;
   }
 
-  __device__ int64_t index_base(int64_t segment) const {
-    return job.absolute ? 0 : job.segments.start(segment);
+  __device__ const Bits* x() const { return static_cast<const Bits*>(job.x); }
+
+  /// Where a position of the line lies in `x`.
+  __device__ Index offset_of(Index position) const {
+    return offsets_in(job.line, position)[ReduceJob::in_x];
   }
 
-  __device__ void write(int64_t segment, const Offsets& feature, int64_t position) const {
-    const Offsets slot = job.slots.offsets(segment);
-    write(slot[ReduceJob::in_values] + feature[ReduceJob::in_values],
-          slot[ReduceJob::in_indices] + feature[ReduceJob::in_indices],
-          position - index_base(segment),
-          position == Candidate::nowhere ? nullptr : at(position) + feature[ReduceJob::in_x]);
+  /// The value of a winner. Its key usually says what that is, which spares a trip to memory.
+  /// Otherwise it is read from the offset that `find` gives.
+  template <class Find>
+  __device__ Bits value_of(Key key, Find find) const {
+    if (keys.is_shared(key)) [[unlikely]]
+      return value_guard(*element(x(), find()));
+    return keys.code_of(key);
+  }
+
+  /// What a segment's indices count from.
+  __device__ Index index_origin(Index segment) const {
+    return job.absolute ? 0 : segments.start(segment);
+  }
+
+  __device__ void write_value(const Offsets& to, Bits value) const {
+    *element(static_cast<Bits*>(job.values), to[ReduceJob::in_values]) = value;
+  }
+
+  __device__ void write_index(const Offsets& to, Index index) const {
+    const Index offset = to[ReduceJob::in_indices];
+    if (job.index_bytes == 8) {
+      *element(static_cast<int64_t*>(job.indices), offset) = index;
+    } else if (job.indices != nullptr) {
+      *element(static_cast<int32_t*>(job.indices), offset) = int32_t(index);
+    }
   }
 };
 
-/// Path::find by the whole block, which tries a segment per thread in each round.
-__device__ inline PathPoint find_together(const MergePath& path, const Segments& segments,
-                                          int64_t step) {
-  int64_t low = 0;
-  int64_t high = segments.count;
-  if (!segments.is_ragged()) return path.find(step, low, high);
-  while (low < high) {
-    const int64_t gap = divide_up(high - low, tuning::workgroup_size);
-    const int64_t probe = low + (threadIdx.x + 1) * gap - 1;
-    low += gap * platform::count_votes(probe < high && path.ends_before(probe, step));
-    high = min_of(high, low + gap - 1);
-  }
-  return path.point(step, low);
-}
-
-__device__ inline Share between(PathPoint from, PathPoint to) {
-  to.position = max_of(to.position, from.position);  // only bad offsets make a difference
-  return {from, to};
+/// An empty range's key is left as it is: carries.hpp goes by the position.
+template <class Bits, class Index>
+__device__ inline Candidate as_candidate(Leader<Bits> leader, Index origin) {
+  return {leader.key, leader.at == leader.nowhere ? Candidate::nowhere : origin + Index(leader.at)};
 }
 
 }  // namespace nan8::gpu_backend

@@ -5,22 +5,53 @@
 
 namespace nan8::gpu_backend::tuning {
 
-/// The most blocks that share a reduction: 304 compute units can hold them all at once.
-inline constexpr int64_t max_shares = 2048;
+/// A workspace has a head and a tail for every so many elements of the call, within these limits.
+/// The most stay under 9 MiB.
+inline constexpr int64_t items_per_carry = 32;
+inline constexpr int64_t fewest_carries = 64;
+inline constexpr int64_t most_carries = 7 << 15;
 
-/// The least of a line that a block takes: one pack a lane, so that one row fills the GPU.
-inline constexpr int64_t line_tile_bytes = int64_t{workgroup_size} * pack_bytes;
+/// The most features that a workgroup gathers carries for. A hub's are spread over several.
+inline constexpr int features_per_gather = 32;
 
-/// The most features that a block takes: one to four cache lines of each row.
-inline constexpr int features_per_block = 128;
+/// Positions within a chunk or a share have 32 bits, with room for a look past its end.
+inline constexpr int longest_chunk = 1 << 30;
 
-/// The fewest steps of the path that pay for a worker's search and carry.
-inline constexpr int64_t steps_per_worker = 16;
+// Rows of one length.
 
-/// A carry for one feature is written and read once, so it has to stand for this many elements.
-inline constexpr int64_t items_per_carry = 64;
+/// Two waves for each of an MI355X's SIMDs. A lane gets a second pack only beyond that many lanes.
+inline constexpr int64_t lanes_to_fill = 1 << 17;
 
-/// The most features that a block gathers carries for. The other lanes split up the shares.
-inline constexpr int features_per_gather = 16;
+/// Long rows are cut until there are this many workgroups, which 256 compute units hold at once.
+inline constexpr int64_t row_workgroups = 2048;
+
+/// A row of up to this many packs stays whole, since a second launch would take longer.
+inline constexpr int64_t uncut_packs = 8 * workgroup_size;
+
+/// A smaller input is probably in the cache already, and may well be read again.
+inline constexpr int64_t non_temporal_row_bytes = 64 << 20;
+
+// Ragged segments.
+
+inline constexpr int widest_wave = 64;
+
+/// Each takes a wave. That is six for each of an MI355X's SIMDs, to cover each other's waits.
+inline constexpr int64_t ragged_shares = 6144;
+
+/// The most segments that end in a window. Their ends take 1 KB of shared memory. With that many,
+/// writing results is most of the work.
+inline constexpr int segments_per_window = 512;
+
+// Segments with features.
+
+/// The lanes of a group, unless rows are too few for several groups: 256 bytes of bfloat16.
+inline constexpr int lanes_across_features = 32;
+
+/// Four waves for each SIMD. More would only make parts shorter, and each has a search to pay for.
+inline constexpr int64_t feature_workgroups = 1024;
+
+/// Parts are at least this long, unless that leaves compute units without a workgroup.
+inline constexpr int64_t part_steps = 32;
+inline constexpr int64_t compute_units = 256;
 
 }  // namespace nan8::gpu_backend::tuning

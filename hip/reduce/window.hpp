@@ -1,76 +1,151 @@
-/// A block's search of a window of the line that holds any number of segments.
+/// A wave's search of a window: up to 2048 neighbouring elements, in any number of segments.
 ///
-/// Each lane takes neighbouring elements and marks its records: the elements that beat all before
-/// them in their segment. A block scan tells each lane the best that its first segment had before
-/// it. Any range's winner is then its last record, or that.
+/// Each lane takes a run of neighbouring elements and marks its records, the elements that beat all
+/// before them in both their segment and their run. One scan across the wave then tells each lane
+/// the leader that its first segment had before its run. The winner of a segment is its last
+/// record, unless that leader is as good. With runs of four, `|` before a segment and `*` a record:
+///
+///     lane 0           lane 1
+///     |3* 1  |2* 7*    5* 6*  |4* 4
+///
+/// The second segment ends in lane 1, whose last record in it is 6; but the leader from lane 0
+/// is 7.
 #pragma once
 
 #include "hip/reduce/reduction.hpp"
+#include "hip/reduce/tuning.hpp"
 
 namespace nan8::gpu_backend {
 
-template <class Bits>
+/// Places in a window count from its first element. A Leader's `at` counts from the share's origin.
+template <class Bits, class Index>
 class Window {
+  using Key = typename Keys<Bits>::Key;
   static constexpr int n = pack_size<Bits>;
-  static constexpr int per_lane = min_of(tuning::bytes_in_flight / int{sizeof(Bits)}, 32);
 
  public:
-  static constexpr int size = tuning::workgroup_size * per_lane;
+  /// A run's records are the bits of one word.
+  static constexpr int most_packs = min_of(packs_in_flight<Bits>, 32 / n);
 
-  /// The window begins at `from` and ends no later than `limit`.
-  __device__ Window(const Reduction<Bits>& r, PathPoint from, PathPoint limit)
-      : r_(r), from_(from), limit_(limit) {
-    skew_ = from.position < limit.position && is_contiguous() ? skew_of<n>(r.at(from.position)) : 0;
-    base_ = from.position - skew_;
-    stop_ = int(min_of<int64_t>(limit.position - base_, size));
-    past_the_window_ = min_of(limit.position, stop() + 1);
-
-    Pack<Bits, n> packs[per_lane / n];
-    load(packs);
-    const uint32_t starts = mark_starts();
-    find_records(packs, starts);
+  /// `base` is where the window lies, counted from `origin`. A run has 2^`run_bits` elements.
+  __device__ Window(const Reduction<Bits, Index>& r, const Keys<Bits>& keys, int run_bits,
+                    Index origin, int base)
+      : r_(r), keys_(keys), run_bits_(run_bits), origin_(origin), base_(base) {
+    shared().starts[wave::lane()] = 0;
+    wave::synchronize();
   }
 
-  /// How many segments end in the window.
-  __device__ int64_t ended() const { return ended_; }
-  __device__ int64_t stop() const { return base_ + stop_; }
+  /// Starts the loads of the elements before `stop`. Other places get any element of the line.
+  __device__ void load(int stop) {
+    const Index first = origin_ + base_;
+    const int last_run = max_of(stop - 1, 0) >> run_bits_;
+    const int run = min_of(wave::lane(), last_run) << run_bits_;
+    if (stride() == 1 && first >= 0 &&
+        first + ((last_run + 1) << run_bits_) <= r_.segments.positions) {
+      const Bits* from = r_.element(r_.x(), first + run);
+      for_packs([&](int p) { packs_[p] = load_wide<n, Access::cached>(from + p * n); });
+      return;
+    }
+    const int lowest = int(max_of<Index>(-first, 0));
+    int place = run;
+    for_packs([&](int p) {
+      if (stop <= lowest) {
+        packs_[p] = {};
+        return;
+      }
+      packs_[p] = gather<n, Bits>(
+          [&] { return element(base_ + min_of(max_of(place++, lowest), stop - 1)); });
+    });
+  }
 
-  /// The winner among a segment's elements in the window.
-  __device__ Candidate best_of(int64_t segment) const {
-    const int begin = segment == from_.segment ? skew_ : min_of(local_end(segment - 1), stop_);
-    const int end = segment == limit_.segment ? stop_ : min_of(local_end(segment), stop_);
-    if (end <= begin) return {};
-    const int lane = (end - 1) / per_lane;
-    const uint32_t records = shared().records[lane] & ((2U << ((end - 1) % per_lane)) - 1);
-    const int last_record = lane * per_lane + 31 - __clz(int(records));
-    const Key key = r_.ordering.key(*r_.at(base_ + last_record));
-    const Leader before = shared().before[lane];
-    if (begin < lane * per_lane && before.key >= key) return {before.key, base_ + before.at()};
-    return {key, base_ + last_record};
+  /// Any lane may mark any place, or the one just past the window.
+  __device__ void mark_start(int place) const {
+    atomicOr(&shared().starts[place >> run_bits_], top_bit >> within_run(place));
+  }
+
+  /// The best of a full window that lies inside one segment, which needs no records.
+  __device__ Leader<Bits> best_of_all() const {
+    auto best = Leader<Bits>::starting_at(run_start());
+    for_packs([&](int p) { best.meet(keys_.of(packs_[p]), run_start() + p * n); });
+    return wave::uniform(agree_on_best(best, wave::size));
+  }
+
+  /// Call this once all starts are marked. `open` leads the segment that the window begins inside.
+  __device__ void find_records(Leader<Bits> open) const {
+    wave::synchronize();
+    const uint32_t starts = shared().starts[wave::lane()];
+    uint32_t records = 0;
+    const Key lowest = platform::opaque(Keys<Bits>::lowest);
+    Key best = lowest;
+    for_packs([&](int p) {
+      const std::array<Key, n> keys = keys_.of(packs_[p]);
+#pragma unroll
+      for (int i = 0; i < n; ++i) {
+        // This takes two instructions, where a test and a select take three.
+        const Key restarts = platform::opaque(int32_t(starts << (p * n + i)) >> 31);
+        best = (lowest & restarts) | (best & ~restarts);
+        records = with_record(records, keys[i], best);
+        best = max_of(best, keys[i]);
+      }
+    });
+    records = records << (32 - (1 << run_bits_)) | starts | top_bit;
+    shared().records[wave::lane()] = records;
+
+    shared().leader_at[0] = open.at;
+    shared().leader_at[wave::lane() + 1] = run_start() + last_record(records, (1 << run_bits_) - 1);
+
+    // With the number of starts so far above the key, a plain maximum never looks past a start.
+    const uint64_t up_to_this_lane = ~uint64_t{0} >> (63 - wave::lane());
+    const auto earlier_starts = int(__popcll(wave::ballot(starts != 0) & up_to_this_lane));
+    const Entry first = entry(0, open.key, 0);
+    const Entry own = entry(earlier_starts, best, wave::lane() + 1);
+    shared().before[0] = first;
+    shared().before[wave::lane() + 1] = wave::running_maximum(max_of(first, own));
+    wave::synchronize();
+  }
+
+  struct Winner {
+    Leader<Bits> leader;
+    Bits code;
+  };
+
+  /// The best of the places from `begin` to `end`, which hold no start but at `begin`, and at least
+  /// one element. `begin` is -1 for the open segment.
+  __device__ Winner best_of(int begin, int end) const {
+    const int lane = (end - 1) >> run_bits_;
+    const int run = lane << run_bits_;
+    const uint32_t record = base_ + run + last_record(shared().records[lane], end - 1 - run);
+    const Entry before = shared().before[lane];
+    const bool began_earlier = begin < run;
+    const uint32_t leader_at = shared().leader_at[~uint32_t(before) & number_mask];
+    const uint32_t earlier = began_earlier ? leader_at : record;
+
+    // Registers can't be indexed, so both elements come from the cache.
+    const Bits record_code = *element(record);
+    const Bits earlier_code = *element(earlier);
+    const Key record_key = keys_.of(record_code);
+    const Key earlier_key = StoredKey(before >> number_bits);
+    if (began_earlier && earlier_key >= record_key) return {{earlier_key, earlier}, earlier_code};
+    return {{record_key, record}, record_code};
   }
 
  private:
-  using Key = std::conditional_t<sizeof(Bits) == 8, int64_t, int32_t>;
+  /// What the scan compares. From the top it holds a number of starts, a key, and the complement of
+  /// the leader's number, which is 0 for the open segment's and one more than its lane for a run's.
+  using Entry = std::conditional_t<Keys<Bits>::are_narrow, int32_t,
+                                   std::conditional_t<sizeof(Bits) == 4, int64_t, __int128>>;
+  using StoredKey = std::conditional_t<Keys<Bits>::are_narrow, int16_t, Key>;
+  static constexpr int number_bits = 7;
+  static constexpr uint32_t number_mask = (1U << number_bits) - 1;
 
-  /// The best of the last segment in a range of lanes.
-  struct Leader {
-    static constexpr int segment_starts = 1 << 30;
-
-    Key key;
-    Key at_and_flag;
-
-    __device__ int at() const { return int(at_and_flag) & ~segment_starts; }
-    __device__ Leader followed_by(Leader later) const {
-      if ((later.at_and_flag & segment_starts) != 0) return later;
-      if (later.key <= key) return *this;
-      return {later.key, later.at_and_flag | (at_and_flag & segment_starts)};
-    }
-  };
+  /// A run's first element has the top bit, in `starts` and in `records`.
+  static constexpr uint32_t top_bit = 1U << 31;
 
   struct Shared {
-    uint32_t starts[tuning::workgroup_size];
-    uint32_t records[tuning::workgroup_size];
-    Leader before[tuning::workgroup_size];
+    Entry before[wave::size + 1];
+    uint32_t starts[wave::size + 1];
+    uint32_t records[wave::size];
+    uint32_t leader_at[wave::size + 1];
   };
 
   static __device__ Shared& shared() {
@@ -78,91 +153,46 @@ class Window {
     return memory;
   }
 
-  __device__ bool is_contiguous() const { return r_.job.line.axis[0].stride[ReduceJob::in_x] == 1; }
-
-  /// Anything past the window counts as one past it.
-  __device__ int local_end(int64_t segment) const {
-    const int64_t end = max_of(r_.job.segments.offset(segment + 1), from_.position);
-    return int(min_of(end, past_the_window_) - base_);
+  static __device__ Entry entry(int starts, Key key, int number) {
+    return ((Entry{starts} << 8 * sizeof(StoredKey)) + key) << number_bits | (number_mask - number);
   }
 
-  /// Elements outside the window are never asked about, so they may be anything on the line.
-  __device__ void load(Pack<Bits, n>* packs) const {
-    const Axes& line = r_.job.line;
-    const int64_t first = base_ + int(threadIdx.x) * per_lane;
-    const int64_t last = stop() - 1;
-    if (first > last || stop_ == skew_) {
-#pragma unroll
-      for (int p = 0; p < per_lane / n; ++p) packs[p] = {};
-      return;
+  /// Shifts in a 1 if `key` beats `best`: the sign of their difference.
+  static __device__ uint32_t with_record(uint32_t records, Key key, Key best) {
+    if constexpr (sizeof(Bits) == 8) {
+      return records << 1 | uint32_t{key > best};
+    } else {
+      return platform::shift_in_top_bit(
+          records, Keys<Bits>::are_narrow ? best - key : platform::subtract_saturating(best, key));
     }
-    int64_t position = max_of(first, int64_t{0});
-    const Bits* from = r_.at(position);
-    int64_t run = line.run_from(position);
-    if (is_contiguous() && first >= 0 && run >= per_lane &&
-        allows_wide_access(reinterpret_cast<uintptr_t>(from), n * sizeof(Bits))) {
-#pragma unroll
-      for (int p = 0; p < per_lane / n; ++p) packs[p] = load_wide<n, Access::cached>(from + p * n);
-      return;
-    }
-    int64_t place = first;
-    const Pack<Bits, per_lane> all = gather<per_lane, Bits>([&] {
-      const Bits* element = from;
-      if (place++ >= 0 && position < last) {
-        ++position;
-        from += line.axis[0].stride[ReduceJob::in_x];
-        if (--run == 0) {
-          from = r_.at(position);
-          run = line.axis[0].extent;
-        }
-      }
-      return element;
-    });
-#pragma unroll
-    for (int q = 0; q < per_lane / 4; ++q) packs[q / (n / 4)].set_quad(q % (n / 4), all.quad(q));
   }
 
-  /// Returns a bit for each of this lane's elements that starts a segment.
-  __device__ uint32_t mark_starts() {
-    uint32_t* starts = shared().starts;
-    starts[threadIdx.x] = threadIdx.x == 0 ? 1U << skew_ : 0;
-    __syncthreads();
-    for (int found = tuning::workgroup_size; found == tuning::workgroup_size; ended_ += found) {
-      const int64_t segment = from_.segment + ended_ + threadIdx.x;
-      const int end = segment < limit_.segment ? local_end(segment) : stop_ + 1;
-      if (end < stop_) atomicOr(&starts[end / per_lane], 1U << (end % per_lane));
-      found = platform::count_votes(end <= stop_);
-    }
-    return starts[threadIdx.x];
+  /// The last record at or before `place`, both within a run.
+  static __device__ int last_record(uint32_t records, int place) {
+    return place - platform::trailing_zeros(records >> (31 - place));
   }
 
-  __device__ void find_records(const Pack<Bits, n>* packs, uint32_t starts) const {
-    uint32_t records = 0;
-    Key best = 0;
-#pragma unroll
-    for (int i = 0; i < per_lane; ++i) {
-      const Key key = r_.ordering.key(packs[i / n].bits(i % n));
-      if (i == 0 || ((starts >> i) & 1) != 0 || key > best) {
-        best = key;
-        records |= 1U << i;
-      }
-    }
-    const int at = int(threadIdx.x) * per_lane + 31 - __clz(int(records));
-    const Leader own{best, at | (starts != 0 ? Leader::segment_starts : 0)};
-    shared().before[threadIdx.x] = platform::workgroup_exclusive_scan(
-        own, Leader{}, [](Leader earlier, Leader later) { return earlier.followed_by(later); });
-    shared().records[threadIdx.x] = records;
-    __syncthreads();
+  template <class F>
+  __device__ void for_packs(F f) const {
+    for_first<most_packs>(1 << (run_bits_ - bits_for(n)), f);
   }
 
-  const Reduction<Bits>& r_;
-  PathPoint from_;
-  PathPoint limit_;
-  int skew_;      // the loads begin this far before `from_`, where they are aligned
-  int64_t base_;  // the position that local places count from
-  int stop_;
-  int64_t past_the_window_;
-  int64_t ended_ = 0;
+  __device__ int within_run(int place) const { return place & ((1 << run_bits_) - 1); }
+  __device__ uint32_t run_start() const { return base_ + (wave::lane() << run_bits_); }
+  __device__ Index stride() const {
+    return r_.is_compact ? 1 : Index(r_.job.line.axis[0].stride[ReduceJob::in_x]);
+  }
+
+  __device__ const Bits* element(uint32_t at) const {
+    return r_.element(r_.x(), (origin_ + Index(at)) * stride());
+  }
+
+  const Reduction<Bits, Index>& r_;
+  const Keys<Bits>& keys_;
+  int run_bits_;
+  Index origin_;
+  int base_;
+  Pack<Bits, n> packs_[most_packs];
 };
 
 }  // namespace nan8::gpu_backend

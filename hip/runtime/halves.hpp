@@ -13,6 +13,10 @@ constexpr uint32_t both(uint16_t half) { return half * 0x00010001U; }
 #ifdef NAN8_CUDA
 
 __device__ inline uint32_t add(uint32_t a, uint32_t b) { return __vadd2(a, b); }
+__device__ inline uint32_t add_saturating(uint32_t a, uint32_t b) { return __vaddss2(a, b); }
+__device__ inline uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c) {
+  return __byte_perm(a * b + c, (a >> 16) * (b >> 16) + (c >> 16), 0x5410);
+}
 __device__ inline uint32_t subtract(uint32_t a, uint32_t b) { return __vsub2(a, b); }
 __device__ inline uint32_t subtract_or_zero(uint32_t a, uint32_t b) { return __vsubus2(a, b); }
 __device__ inline uint32_t max_unsigned(uint32_t a, uint32_t b) { return __vmaxu2(a, b); }
@@ -31,6 +35,13 @@ __device__ inline Signed as_signed(uint32_t a) { return std::bit_cast<Signed>(a)
 
 __device__ inline uint32_t add(uint32_t a, uint32_t b) {
   return std::bit_cast<uint32_t>(as_unsigned(a) + as_unsigned(b));
+}
+/// Signed.
+__device__ inline uint32_t add_saturating(uint32_t a, uint32_t b) {
+  return std::bit_cast<uint32_t>(__builtin_elementwise_add_sat(as_signed(a), as_signed(b)));
+}
+__device__ inline uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c) {
+  return std::bit_cast<uint32_t>(as_unsigned(a) * as_unsigned(b) + as_unsigned(c));
 }
 __device__ inline uint32_t subtract(uint32_t a, uint32_t b) {
   return std::bit_cast<uint32_t>(as_unsigned(a) - as_unsigned(b));

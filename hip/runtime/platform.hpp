@@ -9,7 +9,6 @@
 
 #ifdef NAN8_CUDA
 #include <cub/block/block_reduce.cuh>
-#include <cub/block/block_scan.cuh>
 #include <cuda/atomic>
 
 // Four blocks on a multiprocessor, which leaves 64 registers each.
@@ -18,8 +17,6 @@
 #include <hip/hip_runtime.h>
 
 #include <rocprim/block/block_reduce.hpp>
-#include <rocprim/block/block_scan.hpp>
-#include <rocprim/intrinsics/thread.hpp>
 
 // Eight waves on a SIMD, which leaves 64 vector registers each.
 #define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::workgroup_size, 8)
@@ -71,13 +68,28 @@ __device__ inline T workgroup_reduce(T value, Op op) {
   return Primitive(storage).Reduce(value, op);
 }
 
-template <class T, class Op>
-__device__ inline T workgroup_exclusive_scan(T value, T initial, Op op) {
-  using Primitive = cub::BlockScan<T, tuning::workgroup_size, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename Primitive::TempStorage storage;
-  Primitive(storage).ExclusiveScan(value, value, initial, op);
-  return value;
+__device__ inline int32_t add_saturating(int32_t a, int32_t b) {
+  int32_t sum;
+  asm("add.sat.s32 %0, %1, %2;" : "=r"(sum) : "r"(a), "r"(b));
+  return sum;
 }
+
+__device__ inline int32_t subtract_saturating(int32_t a, int32_t b) {
+  int32_t difference;
+  asm("sub.sat.s32 %0, %1, %2;" : "=r"(difference) : "r"(a), "r"(b));
+  return difference;
+}
+
+template <class T>
+__device__ inline T opaque(T word) {
+  return word;
+}
+
+__device__ inline uint32_t shift_in_top_bit(uint32_t word, uint32_t from) {
+  return __funnelshift_l(from, word, 1);
+}
+
+__device__ inline int trailing_zeros(uint32_t word) { return __ffs(int(word)) - 1; }
 
 #else
 
@@ -133,16 +145,33 @@ __device__ inline T workgroup_reduce(T value, Op op) {
   return value;
 }
 
-/// Two calls for the same `T` need a barrier between them.
-template <class T, class Op>
-__device__ inline T workgroup_exclusive_scan(T value, T initial, Op op) {
-  using Primitive = rocprim::block_scan<T, tuning::workgroup_size>;
-  __shared__ typename Primitive::storage_type storage;
-  Primitive().exclusive_scan(value, value, initial, storage, op);
-  return value;
+#pragma GCC diagnostic pop
+
+/// The same word in a vector register, with the compiler's knowledge of it wiped. That stops it
+/// from rewriting an expression into a longer one, or from copying a constant anew for every use.
+template <class T>
+__device__ inline T opaque(T word) {
+  asm("" : "+v"(word));
+  return word;
 }
 
-#pragma GCC diagnostic pop
+// One instruction each.
+
+__device__ inline int32_t add_saturating(int32_t a, int32_t b) {
+  return __builtin_elementwise_add_sat(a, b);
+}
+
+__device__ inline int32_t subtract_saturating(int32_t a, int32_t b) {
+  return __builtin_elementwise_sub_sat(a, b);
+}
+
+/// Shifts `word` left by one, and fills the gap with the top bit of `from`.
+__device__ inline uint32_t shift_in_top_bit(uint32_t word, uint32_t from) {
+  return __builtin_amdgcn_alignbit(word, from, 31);
+}
+
+/// `word` is not 0.
+__device__ inline int trailing_zeros(uint32_t word) { return __builtin_ctz(word); }
 
 #endif
 

@@ -7,6 +7,14 @@
 #include <cstdint>
 
 #include "hip/runtime/platform.hpp"
+#include "nan8/rules/by_value.hpp"
+
+#ifdef NAN8_CUDA
+#include <cub/warp/warp_scan.cuh>
+#else
+#include <rocprim/intrinsics/thread.hpp>
+#include <rocprim/warp/warp_scan.hpp>
+#endif
 
 namespace nan8::gpu_backend::wave {
 
@@ -45,6 +53,13 @@ __device__ inline T uniform(T value) {
   return value;
 }
 
+template <class T>
+__device__ inline T running_maximum(T value) {
+  typename cub::WarpScan<T>::TempStorage unused;
+  cub::WarpScan<T>(unused).InclusiveScan(value, value, [](T a, T b) { return max_of(a, b); });
+  return value;
+}
+
 template <int Half>
 __device__ inline int from_other_half(int word) {
   return __shfl_xor_sync(all_lanes, word, Half);
@@ -53,7 +68,7 @@ __device__ inline int from_other_half(int word) {
 #else
 
 /// A bit for each lane that votes true.
-__device__ inline uint64_t ballot(bool vote) { return __ballot(vote); }
+__device__ inline uint64_t ballot(bool vote) { return __builtin_amdgcn_ballot_w64(vote); }
 
 /// Orders this wave's accesses to shared memory. Its lanes run in step, so this is no instruction.
 __device__ inline void synchronize() { rocprim::wave_barrier(); }
@@ -69,6 +84,15 @@ __device__ inline T read_lane(T value, int source) {
 template <class T>
 __device__ inline T uniform(T value) {
   return by_words(value, [](int word) { return __builtin_amdgcn_readfirstlane(word); });
+}
+
+/// The greatest value in this lane and those below it.
+template <class T>
+__device__ inline T running_maximum(T value) {
+  using Scan = rocprim::warp_scan<T, size>;
+  typename Scan::storage_type unused;
+  Scan().inclusive_scan(value, value, unused, [](T a, T b) { return max_of(a, b); });
+  return value;
 }
 
 /// In each aligned group of 2 * `Half` lanes, the word of some lane in the group's other half. Up
@@ -89,6 +113,9 @@ __device__ inline int from_other_half(int word) {
 }
 
 #endif
+
+/// How many lanes vote true.
+__device__ inline int count(bool vote) { return int(__popcll(ballot(vote))); }
 
 /// Reduces each aligned group of `lanes` lanes, a power of two, and gives all of them the result.
 /// More lanes than the wave has mean the whole wave. `op` is commutative. rocPRIM's warp_reduce

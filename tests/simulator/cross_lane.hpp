@@ -78,8 +78,8 @@ inline int __builtin_amdgcn_readlane(int value, int lane) {
   return simulator::read_lane(value, lane);
 }
 
-inline uint64_t __ballot(int vote) {
-  const simulator::Wave& wave = simulator::exchange(vote);
+inline uint64_t __builtin_amdgcn_ballot_w64(bool vote) {
+  const simulator::Wave& wave = simulator::exchange(vote ? 1 : 0);
   uint64_t votes = 0;
   for (int lane = 0; lane < simulator::target.wave_size; ++lane)
     votes |= uint64_t{wave.value.at(lane) != 0} << lane;
@@ -90,6 +90,7 @@ inline void __builtin_amdgcn_wave_barrier() { simulator::exchange(0); }
 inline void __builtin_amdgcn_fence(int, const char*) {}
 
 // rocPRIM's headers mention the rest. Nothing that nan8 uses calls them, so none is defined.
+uint64_t __ballot(int);
 int __any(int);
 int __all(int);
 int __builtin_amdgcn_mbcnt_lo(unsigned, unsigned);

@@ -91,7 +91,7 @@ void ReduceCall::over_axes(std::optional<std::span<const int64_t>> list,
   if (indices_) check_index_range(indices_->name, indices_->dtype, reduced.length());
   arrange_axes(reduced);
   job_.segments = {
-      .count = job_.slots.size(), .positions = job_.line.size(), .length = reduced.length()};
+      .count = job_.results.size(), .positions = job_.line.size(), .length = reduced.length()};
   run(nullptr);
 }
 
@@ -125,12 +125,12 @@ void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
     if (reduced.length() == 1 || (stride != 0 && stride < line_stride)) {
       job_.features.push(other);
     } else {
-      job_.slots.push(other);
+      job_.results.push(other);
       job_.line.push({other.extent, {other.stride[ReduceJob::in_x]}});
     }
   }
   job_.line.merge();
-  job_.slots.merge();
+  job_.results.merge();
   job_.features.merge();
 }
 
@@ -158,7 +158,7 @@ void ReduceCall::over_segments(const nan8_tensor* given_offsets,
   if (context_.backend == NAN8_BACKEND_CPU) check_host_offsets(context_, job_.segments);
 
   job_.line.push({x_.shape[0], {x_.strides[0]}});
-  job_.slots.push({count, {0, stride_along(values_, x_, 0), stride_along(indices_, x_, 0)}});
+  job_.results.push({count, {0, stride_along(values_, x_, 0), stride_along(indices_, x_, 0)}});
   for (int i = x_.rank() - 1; i > 0; --i) {
     job_.features.push(
         {x_.shape[i],

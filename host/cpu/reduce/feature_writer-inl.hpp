@@ -23,7 +23,7 @@ class FeatureWriter {
   explicit FeatureWriter(const ReduceJob& job) : job_(job), guard_(job.value_guard<Bits>()) {}
 
   void write(const FeatureTile& tile, int64_t segment, const FeatureWinners<Bits>& winners) const {
-    const Offsets row = job_.slots.offsets(segment);
+    const Offsets row = job_.results.offsets(segment);
     if (job_.values != nullptr) {
       const auto guard = guard_;
       const auto empty = Bits(job_.empty);

@@ -22,7 +22,7 @@ class LineWriter {
 
   template <class Found>
   void write_indices(int64_t first, int64_t count, const Found* index) const {
-    const int64_t offset = job_.slots.offsets(first)[ReduceJob::in_indices];
+    const int64_t offset = job_.results.offsets(first)[ReduceJob::in_indices];
     if (job_.index_bytes == 8) {
       write_indices(static_cast<int64_t*>(job_.indices) + offset, first, count, index);
     } else {
@@ -49,14 +49,14 @@ class LineWriter {
   }
 
   Bits* value_of(int64_t segment) const {
-    return static_cast<Bits*>(job_.values) + job_.slots.offsets(segment)[ReduceJob::in_values];
+    return static_cast<Bits*>(job_.values) + job_.results.offsets(segment)[ReduceJob::in_values];
   }
-  int64_t value_stride() const { return job_.slots.axis[0].stride[ReduceJob::in_values]; }
+  int64_t value_stride() const { return job_.results.axis[0].stride[ReduceJob::in_values]; }
 
  private:
   template <class Index, class Found>
   void write_indices(Index* out, int64_t first, int64_t count, const Found* index) const {
-    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_indices];
+    const int64_t stride = job_.results.axis[0].stride[ReduceJob::in_indices];
     if (stride == 1 && !job_.absolute) {
       std::transform(index, index + count, out, [](Found i) { return Index(i); });
       prefetch_after(out, count, count * sizeof(Index));

@@ -52,7 +52,7 @@ class LineReducer {
         run.stride[ReduceJob::in_x] == 1 && run.extent >= job_.segments.length;
     while (are_contiguous && end - segment >= tuning::fewest_for_a_batch) {
       const int64_t count =
-          std::min({end - segment, SegmentBatch::capacity, job_.slots.run_from(segment)});
+          std::min({end - segment, SegmentBatch::capacity, job_.results.run_from(segment)});
       const int64_t done = reduce_equal_rows(segment, count);
       if (done == 0) reduce_batch(segment, count);
       segment += done == 0 ? count : done;
@@ -67,8 +67,8 @@ class LineReducer {
   int64_t reduce_equal_rows(int64_t first, int64_t count) const {
     const int64_t length = job_.segments.length;
     if (job_.segments.is_ragged() || length > tuning::short_equal_row(sizeof(Bits))) return 0;
-    const int64_t origin = job_.slots.offsets(first)[ReduceJob::in_x];
-    const int64_t stride = job_.slots.axis[0].stride[ReduceJob::in_x];
+    const int64_t origin = job_.results.offsets(first)[ReduceJob::in_x];
+    const int64_t stride = job_.results.axis[0].stride[ReduceJob::in_x];
     count -= count % lanes<Bits>;
     const int64_t highest_row = origin + std::max<int64_t>((count - 1) * stride, 0);
     if (count == 0 || highest_row + round_up(length, block_lanes<Bits>) > job_.x_limit) return 0;

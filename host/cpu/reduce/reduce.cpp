@@ -29,7 +29,7 @@ void reduce_in_shares(const MakeReducer& make_reducer, const Segments& segments,
   in_parallel_with_turns(threads, [&](int thread) HWY_ATTR {
     Scratch scratch;
     const auto reducer = make_reducer(scratch);
-    const Share share = path.share(thread, threads, 1);
+    const Share share = path.share(thread, threads);
     const bool ends_a_segment = share.from.segment < share.to.segment;
     auto head = reducer.new_partial(scratch);
     auto tail = reducer.new_partial(scratch);

@@ -29,8 +29,8 @@ struct SegmentBatch {
       read_offsets(job.segments);
       return;
     }
-    const int64_t origin = job.slots.offsets(first)[ReduceJob::in_x];
-    const int64_t stride = job.slots.axis[0].stride[ReduceJob::in_x];
+    const int64_t origin = job.results.offsets(first)[ReduceJob::in_x];
+    const int64_t stride = job.results.axis[0].stride[ReduceJob::in_x];
     for (int64_t i = 0; i < count; ++i) offset[i] = origin + i * stride;
     std::fill_n(length, count, job.segments.length);
   }

@@ -1,4 +1,8 @@
 /// Every reduction has one form: segments of a line of positions, with features at each position.
+///
+/// Take argmax over axis 1 of a contiguous [2, 5, 3]. Axis 2 is faster in memory than the reduced
+/// one, so it gives 3 features, which are reduced side by side. Axis 0 is slower, so it makes 2
+/// segments of length 5, on a line of 10 positions.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +14,8 @@
 
 namespace nan8 {
 
-/// The best element of some range. The default loses to every element.
+/// The best element of some range: its key, and its position on the line. The default stands for an
+/// empty range, and loses to every element.
 struct Candidate {
   static constexpr int64_t nowhere = std::numeric_limits<int64_t>::max();
 
@@ -24,27 +29,28 @@ constexpr Candidate better(Candidate a, Candidate b) {
 }
 
 struct ReduceJob {
-  enum Operand : uint8_t { in_x, in_values, in_indices };
+  enum Operand : uint8_t { in_x, in_values, in_indices, operand_count };
 
   rules::Order order;
   const void* x = nullptr;
   int64_t x_limit = 0;  ///< the offset just past `x`'s highest element
   Segments segments;
-  Axes line;      ///< from a position to its place in `x`
-  Axes slots;     ///< from a segment to its outputs and, unless ragged, to its start in `x`
-  Axes features;  ///< from a feature to what it adds to all three
+  Axes line;      ///< from a position to its offset in `x`
+  Axes results;   ///< from a segment to its offsets in the outputs and, unless ragged, in `x`
+  Axes features;  ///< from a feature to what it adds to the offsets in all three
 
   void* values = nullptr;
   void* indices = nullptr;
   int index_bytes = 0;
   int32_t absolute = 0;  ///< a word, which a GPU loads faster than a bool
-  uint64_t empty = 0;
+  uint64_t empty = 0;    ///< the code that an empty segment gets as its value
   int32_t* bad_offsets = nullptr;
 
-  /// amax and amin find the same winner, but write a NaN without its payload.
+  /// What a winner's value passes through. argmax gives the element bit for bit, but amax and amin
+  /// write a NaN without its payload.
   template <class Bits>
   constexpr rules::Quiet<Bits> value_guard() const {
-    return rules::Quiet<Bits>(indices == nullptr ? order.format : rules::format_of(DType::uint8));
+    return indices == nullptr ? rules::Quiet<Bits>(order.format) : rules::Quiet<Bits>::none();
   }
 };
 

@@ -1,7 +1,13 @@
-/// Segments of a line of elements, and the split that gives every worker the same amount to do.
+/// Segments of a line of elements, and the merge path, which shares their work out evenly.
 ///
-/// The work is a path that visits each segment's elements and then its end (merge path). Cutting
-/// the path evenly balances any mix of lengths, empty segments included.
+/// The path takes one step for each element of a segment, then one for that segment's end, and goes
+/// on to the next. With the offsets 0, 3, 3, 4 it has seven steps:
+///
+///     step   0    1    2    3      4      5    6
+///            x0   x1   x2   end 0  end 1  x3   end 2
+///
+/// Workers take equal shares of the steps, so no mix of lengths leaves one with more to do: a long
+/// segment is cut up, and an empty one still counts.
 #pragma once
 
 #include <cstdint>
@@ -10,37 +16,49 @@
 
 namespace nan8 {
 
-struct Segments {
-  int64_t count = 0;
-  int64_t positions = 0;  ///< the length of the line
-  int64_t length = 0;     ///< of every segment, if there are no offsets
+/// `Index` is int64_t, or int32_t for a call on a GPU that is small enough.
+template <class Index>
+struct BasicSegments {
+  Index count = 0;
+  Index positions = 0;  ///< the length of the line
+  Index length = 0;     ///< of every segment, if there are no offsets
   const void* offsets = nullptr;
-  int64_t offset_stride = 0;
+  Index offset_stride = 0;
   int offset_bytes = 0;
 
   constexpr bool is_ragged() const { return offsets != nullptr; }
 
-  constexpr int64_t offset(int64_t segment) const {
+  constexpr Index offset(Index segment) const {
     if (!is_ragged()) return segment * length;
-    const int64_t at = segment * offset_stride;
-    return offset_bytes == 8 ? static_cast<const int64_t*>(offsets)[at]
-                             : static_cast<const int32_t*>(offsets)[at];
+    if constexpr (sizeof(Index) == 4) {
+      // A valid offset fits in its low word, whichever type it has.
+      const uint32_t byte = uint32_t(segment) * uint32_t(offset_stride * offset_bytes);
+      return *reinterpret_cast<const int32_t*>(static_cast<const char*>(offsets) + byte);
+    } else {
+      const int64_t at = segment * offset_stride;
+      return offset_bytes == 8 ? static_cast<const int64_t*>(offsets)[at]
+                               : static_cast<const int32_t*>(offsets)[at];
+    }
   }
 
-  constexpr bool is_valid(int64_t segment) const {
-    const int64_t from = offset(segment);
-    const int64_t to = offset(segment + 1);
+  constexpr bool is_valid(Index segment) const {
+    const Index from = offset(segment);
+    const Index to = offset(segment + 1);
     return 0 <= from && from <= to && to <= positions;
   }
 
   /// These stay on the line whatever the offsets hold: those in device memory are unchecked.
-  constexpr int64_t start(int64_t segment) const {
-    return min_of(max_of(offset(segment), int64_t{0}), positions);
+  constexpr Index start(Index segment) const { return on_line(offset(segment)); }
+  constexpr Index end(Index segment) const { return start(segment + 1); }
+  constexpr Index on_line(Index position) const {
+    return min_of(max_of(position, Index{0}), positions);
   }
-  constexpr int64_t end(int64_t segment) const { return start(segment + 1); }
 };
 
-/// A place on the path: everything before `segment`, and before `position`, is behind it.
+using Segments = BasicSegments<int64_t>;
+
+/// A place on the path: every segment before `segment` has ended, and the next element is at
+/// `position`.
 struct PathPoint {
   int64_t segment;
   int64_t position;
@@ -51,36 +69,33 @@ struct Share {
   PathPoint to;
 };
 
+template <class Index>
 class MergePath {
  public:
-  constexpr explicit MergePath(const Segments& segments)
-      : segments_(segments),
-        first_(segments.start(0)),
-        steps_(max_of(segments.start(segments.count) - first_, int64_t{0}) + segments.count) {}
+  constexpr explicit MergePath(const BasicSegments<Index>& segments)
+      : segments_(segments), first_(segments.start(0)) {}
 
-  /// The step at which share `index` begins. Shares differ by at most one `tile` of steps.
-  constexpr int64_t cut(int64_t index, int64_t shares, int64_t tile) const {
-    const int64_t tiles = steps_ / tile;
-    if (index == shares) return steps_;
-    return (index * (tiles / shares) + min_of(index, tiles % shares)) * tile;
+  constexpr Index segment_count() const { return segments_.count; }
+
+  /// The steps that take a segment's first element, and that end it.
+  constexpr Index step_of_start(Index segment) const {
+    return segments_.start(segment) - first_ + segment;
+  }
+  constexpr Index step_of_end(Index segment) const {
+    return segments_.end(segment) - first_ + segment;
   }
 
-  constexpr bool ends_before(int64_t segment, int64_t step) const {
-    if (step == 0 || step == steps_) return step != 0;  // so that bad offsets can't lose a segment
-    return segments_.end(segment) - first_ + segment < step;
+  /// The point before `step`, given how many segments have ended by then.
+  constexpr PathPoint point(Index step, Index ended) const {
+    return {ended, segments_.on_line(first_ + step - ended)};
   }
 
-  /// The point at `step`, given how many segments end before it.
-  constexpr PathPoint point(int64_t step, int64_t ended) const {
-    return {ended, min_of(max_of(first_ + step - ended, int64_t{0}), segments_.positions)};
-  }
-
-  /// The point at `step`, whose segment is known to lie in [low, high].
-  constexpr PathPoint find(int64_t step, int64_t low, int64_t high) const {
+  /// The point before `step`, whose segment is known to lie in [low, high].
+  constexpr PathPoint find(Index step, Index low, Index high) const {
     if (!segments_.is_ragged()) return point(step, step / (segments_.length + 1));
     while (low < high) {
-      const int64_t middle = low + (high - low) / 2;
-      if (ends_before(middle, step)) {
+      const Index middle = low + ((high - low) >> 1);
+      if (step_of_end(middle) < step) {
         low = middle + 1;
       } else {
         high = middle;
@@ -89,15 +104,18 @@ class MergePath {
     return point(step, low);
   }
 
-  constexpr Share share(int64_t index, int64_t shares, int64_t tile) const {
-    return {find(cut(index, shares, tile), 0, segments_.count),
-            find(cut(index + 1, shares, tile), 0, segments_.count)};
+  /// Share number `index` of `shares`, which differ by at most one step.
+  constexpr Share share(Index index, Index shares) const {
+    const Index steps = max_of(step_of_start(segments_.count), segments_.count);
+    const auto cut = [&](Index i) {
+      return find(i * (steps / shares) + min_of(i, steps % shares), 0, segments_.count);
+    };
+    return {cut(index), cut(index + 1)};
   }
 
  private:
-  const Segments& segments_;
-  int64_t first_;
-  int64_t steps_;
+  const BasicSegments<Index>& segments_;
+  Index first_;
 };
 
 }  // namespace nan8

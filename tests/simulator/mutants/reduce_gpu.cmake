@@ -1,8 +1,15 @@
-nan8_add_mutant(no_barrier CHIP gfx950 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/window.hpp
-  REPLACE "= records;\n    __syncthreads();" WITH "= records;" FAILS *Segments.Balanced*)
-nan8_add_mutant(last_tie_wins CHIP gfx942 SOURCE hip/reduce/reduce.hip HEADER host/plan/reduce/job.hpp
-  REPLACE "a.position < b.position" WITH "a.position > b.position"
-  FAILS Cases.*)
-nan8_add_mutant(a_lost_carry CHIP gfx1201 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/carries.hpp
-  REPLACE "first_share + worker.index" WITH "first_share + worker.index + 1"
+nan8_add_mutant(no_barrier CHIP gfx950 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/features.hpp
+  REPLACE "__syncthreads();  // every best key is known" WITH ""
+  FAILS Segments.Graphs*)
+nan8_add_mutant(last_tie_wins CHIP gfx942 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/leader.hpp
+  REPLACE "later.key > key" WITH "later.key >= key"
+  FAILS Segments.Graphs*)
+nan8_add_mutant(a_record_wins_a_tie CHIP gfx1201 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/window.hpp
+  REPLACE "earlier_key >= record_key" WITH "earlier_key > record_key"
   FAILS Segments.Balanced*)
+nan8_add_mutant(a_lost_carry CHIP gfx1201 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/carries.hpp
+  REPLACE "int next = cut.first +" WITH "int next = cut.first + 1 +"
+  FAILS Segments.Balanced*)
+nan8_add_mutant(nan_payloads_count CHIP gfx942 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/keys.hpp
+  REPLACE "halves::add_saturating(raw, halves::both(uint16_t(shift_)))" WITH "halves::add(raw, halves::both(uint16_t(shift_)))"
+  FAILS Axis.*)

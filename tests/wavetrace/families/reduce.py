@@ -95,6 +95,6 @@ def reduce_segments(
 
 
 BUILDERS: dict[str, Callable[..., None]] = {
-    **dict.fromkeys(["argmax", "argmin", "amax", "amin"], reduce_axis),
+    **dict[str, Callable[..., None]].fromkeys(["argmax", "argmin", "amax", "amin"], reduce_axis),
     **{f"segment_{name}": reduce_segments for name in ("argmax", "argmin", "max", "min")},
 }

@@ -36,6 +36,7 @@ inline int __syncthreads_count(int vote, int line = __builtin_LINE()) {
 inline int __clz(int x) { return std::countl_zero(uint32_t(x)); }
 inline int __ffs(int x) { return __builtin_ffs(x); }
 inline int __popc(uint32_t x) { return std::popcount(x); }
+inline int __popcll(uint64_t x) { return std::popcount(x); }
 inline int __float_as_int(float x) { return std::bit_cast<int>(x); }
 inline uint32_t __float_as_uint(float x) { return std::bit_cast<uint32_t>(x); }
 inline float __uint_as_float(uint32_t x) { return std::bit_cast<float>(x); }
@@ -59,6 +60,10 @@ inline uint32_t __builtin_amdgcn_perm(uint32_t high, uint32_t low, uint32_t sele
   uint32_t result = 0;
   for (int i = 0; i < 32; i += 8) result |= uint32_t(bytes >> (selectors >> i & 7) * 8 & 0xff) << i;
   return result;
+}
+
+inline uint32_t __builtin_amdgcn_alignbit(uint32_t high, uint32_t low, int shift) {
+  return uint32_t((uint64_t{high} << 32 | low) >> shift);
 }
 
 // Lanes only take turns at barriers and cross-lane operations, so these are atomic as they stand.
@@ -90,7 +95,6 @@ template <class T> T unsafeAtomicAdd(T*, T);
 #define __hip_atomic_load(at, ...) (*(at))
 #define __hip_atomic_store(at, value, ...) (*(at) = (value))
 // clang-format on
-int __popcll(uint64_t);
 int __ffsll(uint64_t);
 void __threadfence();
 void __threadfence_block();
