@@ -36,6 +36,13 @@ TEST_P(Cast, EveryFp8CodeToEveryFloatType) {
   }
 }
 
+TEST_P(Cast, EveryE8m0CodeToEveryFloatType) {
+  const Array x = array(DType::float8_e8m0fnu, every_code(DType::float8_e8m0fnu));
+  for (const DType to : float_types()) {
+    for (const Overflow overflow : overflows) EXPECT_TRUE(casts(x, to, overflow, {x.shape()}));
+  }
+}
+
 TEST_P(Cast, Every16BitCode) {
   for (const DType from : {DType::float16, DType::bfloat16}) {
     const Array x = array(from, every_code(from));

@@ -6,7 +6,9 @@ namespace {
 NAN8_SUITE(Classify, Checks);
 
 TEST_P(Classify, EveryNarrowCodeAndEveryEdge) {
-  for (const DType type : number_types()) {
+  std::vector<DType> types{DType::boolean, DType::float8_e8m0fnu};
+  types.insert(types.end(), number_types().begin(), number_types().end());
+  for (const DType type : types) {
     const Array x = array(type, oracle::bytes(type) <= 2 ? every_code(type) : edge_codes(type));
     for (const Kind kind : kinds) EXPECT_TRUE(classifies(x, kind, {x.shape()}));
     EXPECT_TRUE(scans(x));

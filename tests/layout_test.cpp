@@ -1,4 +1,6 @@
 /// Every element-wise loop gives the same results on any layout.
+#include <cmath>
+
 #include "tests/support/checks.hpp"
 
 namespace nan8::testing {
@@ -7,7 +9,7 @@ namespace {
 /// One operation for each pair of input and output widths, and each number of inputs.
 class EveryLoop : public Checks {
  protected:
-  static constexpr int loops = 6;
+  static constexpr int loops = 7;
 
   AssertionResult agrees(int loop, DType type, const Layout& a, const Layout& b, const Layout& out,
                          Random& random) const {
@@ -20,7 +22,13 @@ class EveryLoop : public Checks {
       case 2: return picks(x, array(type, b, random), rule, out);
       case 3: return clamps(x, -2, 0.5, rule.nan, out);
       case 4: return classifies(x, random.among(kinds), out);
-      default: return scans(x);
+      case 5: return scans(x);
+      default: {
+        const Array bound = array(type, b, random);
+        const Array other_bound = array(type, random.one_in(2) ? a : b, random);
+        return random.one_in(2) ? clamps_to_arrays(x, &bound, &other_bound, rule.nan, out)
+                                : clamps_to_arrays(x, &other_bound, &bound, rule.nan, out);
+      }
     }
   }
 };
@@ -74,9 +82,35 @@ TEST_P(Layouts, SlicedBroadcastAndTransposedMatrices) {
                               Layout{{rows, 1}}, Layout{shape, {1, rows}}}) {
       const DType type = random.among(one_type_per_width);
       ASSERT_TRUE(agrees(2, type, {shape}, odd, {shape}, random)) << odd;
+      ASSERT_TRUE(agrees(6, type, {shape}, odd, {shape}, random)) << odd;
       ASSERT_TRUE(agrees(0, type, odd, {}, {shape}, random)) << odd;
       ASSERT_TRUE(agrees(5, type, odd, {}, {}, random)) << odd;
     }
+  }
+}
+
+// A GPU lane takes a pack from each quarter of the outermost axis, and a row's last pack overlaps.
+TEST_P(Layouts, PaddedRowsInEveryNumber) {
+  Random random(42);
+  for (int64_t rows = 2; rows <= 13; rows += is_emulated() ? 8 : 1) {
+    const int64_t columns = random.between(1100, 1130);
+    const Layout padded{{rows, 2, columns}, {2 * columns + 50, columns + 16, 1}};
+    for (const int loop : {0, 2, 5}) {
+      ASSERT_TRUE(agrees(loop, DType::bfloat16, padded, {{columns}}, padded, random)) << padded;
+    }
+  }
+}
+
+// The simulator's launches cover far less than a real GPU's, so there these calls take several.
+TEST_P(Layouts, ACallThatIsCutIntoLaunches) {
+  Random random(43);
+  const Shape shape{41, 1999};
+  for (const Layout& x : {Layout{shape}, Layout{shape, {-2000, 1}}, Layout{shape, {1, 41}}}) {
+    ASSERT_TRUE(agrees(2, DType::float32, x, {{41, 1}}, {shape}, random)) << x;
+    Codes codes(size_of(shape), 0);
+    codes[codes.size() - 2] = oracle::code(DType::float32, INFINITY);
+    codes.back() = oracle::code(DType::float32, NAN);
+    ASSERT_TRUE(scans(Array(backend(), DType::float32, x, codes))) << x;
   }
 }
 

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <cmath>
 #include <limits>
 
@@ -7,6 +9,12 @@ namespace nan8::testing {
 namespace {
 
 NAN8_SUITE(MinMax, Checks);
+
+std::vector<DType> ordered_types() {
+  std::vector<DType> types(number_types().begin(), number_types().end());
+  types.push_back(DType::boolean);
+  return types;
+}
 
 Codes without_nans(DType type, Codes codes) {
   std::erase_if(codes, [&](uint64_t code) { return std::isnan(oracle::value(type, code)); });
@@ -37,7 +45,7 @@ bool fits(DType type, Scalar scalar) {
 }
 
 TEST_P(MinMax, EveryPairOfBytesAndOfEdges) {
-  for (const DType type : number_types()) {
+  for (const DType type : ordered_types()) {
     for (const NanPolicy nan : {NanPolicy::propagate, NanPolicy::ignore, NanPolicy::assume_none}) {
       const Codes all = interesting_codes(type);
       const Codes codes = nan == NanPolicy::assume_none ? without_nans(type, all) : all;
@@ -51,7 +59,7 @@ TEST_P(MinMax, EveryPairOfBytesAndOfEdges) {
 
 TEST_P(MinMax, ScalarsRoundToNearestOrMustFit) {
   Random random(3);
-  for (const DType type : number_types()) {
+  for (const DType type : ordered_types()) {
     const Array x = array(type, edge_codes(type));
     for (const Scalar b : scalars()) {
       if (is_emulated() && !random.one_in(8)) continue;
@@ -79,7 +87,7 @@ TEST_P(MinMax, ANanScalarFollowsThePolicy) {
 TEST_P(MinMax, ClampRoundsItsBoundsInward) {
   Random random(4);
   for (int round = 0; round < rounds(3000); ++round) {
-    const DType type = random.among(number_types());
+    const DType type = random.among(ordered_types());
     const auto bound = [&] {
       return random.one_in(5) ? std::nullopt : std::optional(random.among(scalars()));
     };
@@ -98,6 +106,55 @@ TEST_P(MinMax, ClampRoundsItsBoundsInward) {
       ASSERT_THROW((void)clamps(x, lo, hi, nan, {x.shape()}), Error);
     }
   }
+}
+
+TEST_P(MinMax, ClampToArraysOnEveryTripleOfEdges) {
+  for (const DType type : ordered_types()) {
+    const Codes codes = edge_codes(type);
+    const int64_t count = std::ssize(codes);
+    const Array x = array(type, codes);
+    const Array lo(backend(), type, {{count, 1}}, codes);
+    const Array hi(backend(), type, {{count, 1, 1}}, codes);
+    const Layout out{{count, count, count}};
+    for (const NanPolicy nan : nan_policies) {
+      EXPECT_TRUE(clamps_to_arrays(x, &lo, &hi, nan, out));
+      EXPECT_TRUE(clamps_to_arrays(x, &lo, nullptr, nan, out));
+      EXPECT_TRUE(clamps_to_arrays(x, nullptr, &hi, nan, out));
+      EXPECT_TRUE(clamps_to_arrays(x, nullptr, nullptr, nan, out));
+    }
+  }
+}
+
+TEST_P(MinMax, ClampToArraysLetsTheUpperBoundWinAndMayOverwriteIt) {
+  const auto floats = [](std::initializer_list<Real> values) {
+    return codes_of(DType::float32, values);
+  };
+  const Array x = array(DType::float32, floats({0, 5, 9, NAN, 1}));
+  const Array lo = array(DType::float32, floats({1, 1, 1, 1, 7}));
+  const Array hi = array(DType::float32, floats({6, 6, 6, 6, 3}));
+  backend().run([&](const Context& on) { clamp_arrays(on, x.in(), lo.in(), hi.in(), hi.out()); });
+  EXPECT_TRUE(hi.holds(floats({1, 5, 6, NAN, 3})));
+}
+
+TEST_P(MinMax, ClampToArraysNamesABadBound) {
+  const Array x = array(DType::int32, {1, 2, 3});
+  const Array out = array(DType::int32, {7, 7, 7});
+  const Array too_short = array(DType::int32, {1, 2});
+  const Array narrow = array(DType::int16, {1, 2, 3});
+  const Input reversed_out{static_cast<int32_t*>(out.data()) + 2, {3}, {-1}};
+  const auto expect_refusal = [&](const std::optional<Input>& lo, const std::optional<Input>& hi,
+                                  const char* message) {
+    const auto call = [&] {
+      backend().run([&](const Context& on) { clamp_arrays(on, x.in(), lo, hi, out.out()); });
+    };
+    EXPECT_THAT(call, ::testing::ThrowsMessage<Error>(::testing::ContainsRegex(message)));
+  };
+  expect_refusal(too_short.in(), x.in(), "lo has shape .2.");
+  expect_refusal(std::nullopt, too_short.in(), "hi has shape .2.");
+  expect_refusal(narrow.in(), std::nullopt, "lo is int16");
+  expect_refusal(x.in(), narrow.in(), "hi is int16");
+  expect_refusal(x.in(), reversed_out, "out.* hi");
+  EXPECT_TRUE(out.holds({7, 7, 7}));
 }
 
 }  // namespace

@@ -34,6 +34,17 @@ static_assert(scalar::maximum_identity<float8_e4m3fn>().bits == 0xfe);
 static_assert(scalar::cast<float8_e4m3fn>(466.0F).bits == 0x7e);
 static_assert(scalar::cast<float8_e4m3fn>(466.0F, Overflow::nan).bits == 0x7f);
 static_assert(scalar::clamp(-3, -1, 1) == -1);
+static_assert(scalar::maximum(false, true) && scalar::minimum_identity<bool>());
+
+constexpr float8_e8m0fnu e8m0_nan{0xff};
+constexpr float8_e8m0fnu e8m0_two{0x80};
+static_assert(scalar::isnan(e8m0_nan) && !scalar::isinf(e8m0_nan) && !scalar::isfinite(e8m0_nan));
+static_assert(scalar::isfinite(e8m0_two) && scalar::isfinite(float8_e8m0fnu{0xfe}));
+static_assert(scalar::cast<float>(e8m0_two) == 2);
+static_assert(scalar::cast<float16>(float8_e8m0fnu{0x8f}).bits == 0x7bff);
+static_assert(scalar::minimum(e8m0_two, e8m0_nan).bits == 0xff);
+static_assert(scalar::maximum(e8m0_two, e8m0_nan, NanPolicy::ignore).bits == 0x80);
+static_assert(scalar::maximum(e8m0_two, float8_e8m0fnu{0x7f}).bits == 0x80);
 
 template <class T>
 class ScalarRules : public ::testing::Test {

@@ -1,15 +1,23 @@
+#include "hip/elementwise/map.hpp"
 #include "host/plan/backends.hpp"
 
 namespace nan8::gpu_backend {
+namespace {
+
+template <class Bits>
+struct Fill {
+  Pack<Bits, pack_size<Bits>> pack;
+
+  __device__ auto operator()() const { return pack; }
+};
+
+}  // namespace
 
 void run(const nan8_context& context, const FillJob& job) {
-  MapOperands operands = job.operands;
-  operands.data[1] = operands.data[0];
-  for (int i = 0; i < operands.axes.rank; ++i) {
-    operands.axes.axis[i].stride[1] = operands.axes.axis[i].stride[0];
-  }
-  const rules::Format format{"", 8 * job.bytes};
-  run(context, ClampJob{format, NanPolicy::assume_none, job.code, job.code, operands});
+  with_width(job.bytes, [&]<class Bits>(Bits) {
+    map<Bits, Bits, 0>(context, job.operands,
+                       Fill<Bits>{repeated<pack_size<Bits>, Bits>(Bits(job.code))});
+  });
 }
 
 }  // namespace nan8::gpu_backend

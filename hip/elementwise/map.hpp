@@ -1,12 +1,30 @@
-/// The one element-wise kernel. An operation is a value that maps packs to a pack.
+/// The one element-wise kernel. A lane reads a few packs of each input, applies an operation to
+/// them, and hands the results to a writer. All three are known at compile time.
+///
+/// An operation is a value with a call operator that takes one pack of each input. If it declares
+/// `static constexpr bool takes_position = true`, it gets their Position as well, and the call's
+/// operands must then have strides for MapOperands::position.
 #pragma once
 
-#include "hip/elementwise/lane_layout.hpp"
+#include <utility>
+
+#include "hip/elementwise/array_access.hpp"
 #include "hip/runtime/launch.hpp"
 
 namespace nan8::gpu_backend {
 
-/// A scalar rule as an operation.
+/// The row-major position of element `i` of a pack is `base + offset + i * stride`.
+struct Position {
+  int64_t base;  ///< the same for a whole launch
+  uint32_t offset;
+  uint32_t stride;
+  uint32_t own;  ///< a bit for each element that exists, and that no earlier pack has too
+};
+
+template <class Op>
+concept TakesPosition = Op::takes_position;
+
+/// A rule on single codes, as an operation.
 template <class Out, class Rule>
 struct EachElement {
   Rule rule;
@@ -20,91 +38,82 @@ struct EachElement {
   }
 };
 
-template <class Op, class Out, class In, int Inputs>
+/// The kernel's argument, for `Inputs` inputs of type `In` in packs of `N`.
+template <class In, int N, int Inputs, class Op, class Writer>
 struct Map {
-  using Widest = BitsOf<std::conditional_t<(sizeof(Out) > sizeof(In)), Out, In>>;
-  static constexpr int n = pack_size<Widest>;
-
   Op op;
-  LaneLayout<Widest> tiles;
+  Writer writer;
+  LaneLayout layout;
 
-  __device__ Pack<Out, n> apply(const Pack<In, n>& a, [[maybe_unused]] const Pack<In, n>& b) const {
-    if constexpr (Inputs == 1) {
-      return op(a);
+  template <class Policy>
+  __device__ void run() const {
+    read_and_apply<Policy>(layout.locate<N, Policy::packs>());
+  }
+
+ private:
+  /// Each level of the recursion reads one more input.
+  template <class Policy, class... Read>
+  __device__ void read_and_apply(const Places<Policy>& places, const Read&... inputs) const {
+    if constexpr (sizeof...(Read) < Inputs) {
+      read_and_apply<Policy>(places, inputs...,
+                             read_array<Policy, In, N>(layout, sizeof...(Read) + 1, places));
     } else {
-      return op(a, b);
-    }
-  }
-
-  __device__ bool has_wide_path() const {
-    const bool is_column = tiles.is_near[2] && tiles.tiling.column_stride(2) == 0;
-    return tiles.is_direct(0) && tiles.is_direct(1) &&
-           (Inputs == 1 || tiles.is_direct(2) || is_column);
-  }
-
-  /// Calls `load(slot)` for every whole slot before it waits for any.
-  template <class Load>
-  static __device__ void load_whole(const Slots<Widest>& slots, Pack<In, n>* packs, Load load) {
+      decltype(apply(places[0], inputs[0]...)) results[Policy::packs];
 #pragma unroll
-    for (int slot = 0; slot < packs_in_flight<Widest>; ++slot) {
-      if (slots.is_whole(slot)) packs[slot] = load(slot);
+      for (int p = 0; p < Policy::packs; ++p) results[p] = apply(places[p], inputs[p]...);
+      writer.template write<Policy>(layout, places, results);
     }
   }
 
-  __device__ void map_whole_slots(const Slots<Widest>& slots) const {
-    Pack<In, n> a[packs_in_flight<Widest>];
-    Pack<In, n> b[packs_in_flight<Widest>];
-    const auto row = [&](int operand, int slot) {
-      return slots.template near_address<In>(operand, slot);
-    };
-    load_whole(slots, a,
-               [&](int slot) { return load_wide<n, Access::non_temporal>(row(1, slot)); });
-    if constexpr (Inputs == 2) {
-      // Of two inputs, only the second is ever a broadcast column.
-      if (!tiles.is_wide[2]) {
-        load_whole(slots, b, [&](int slot) {
-          return load_repeated<n>(slots.template near_address<In, 0>(2, slot));
-        });
-      } else if (tiles.is_broadcast_row) {
-        load_whole(slots, b, [&](int slot) { return load_wide<n, Access::cached>(row(2, slot)); });
-      } else {
-        load_whole(slots, b,
-                   [&](int slot) { return load_wide<n, Access::non_temporal>(row(2, slot)); });
-      }
+  template <class... Packs>
+  __device__ auto apply([[maybe_unused]] const Place& place, Packs... packs) const {
+    if constexpr (TakesPosition<Op>) {
+      constexpr int k = MapOperands::position;
+      const uint32_t own =
+          layout.exists(place) ? (1U << layout.count(place, N)) - (1U << layout.overlap(place)) : 0;
+      return op(packs...,
+                Position{layout.first_position, place.offset[k], layout.column_stride[k], own});
+    } else {
+      return op(packs...);
     }
-#pragma unroll
-    for (int slot = 0; slot < packs_in_flight<Widest>; ++slot) {
-      if (slots.is_whole(slot))
-        store_wide(slots.template near_address<Out>(0, slot), apply(a[slot], b[slot]));
-    }
-  }
-
-  __device__ void map_any_slot(const Slots<Widest>& slots, int slot) const {
-    const Pack<In, n> a = slots.template load<In>(1, slot);
-    const Pack<Out, n> result = apply(a, Inputs == 2 ? slots.template load<In>(2, slot) : a);
-    Out* to = slots.template address<Out>(0, slot);
-    if (tiles.is_wide[0] && slots.is_whole(slot)) return store_wide(to, result);
-    store_strided(to, tiles.tiling.column_stride(0), slots.count(slot), result);
   }
 };
 
-template <class Job>
-__global__ NAN8_LAUNCH_BOUNDS void map_kernel(const Job job, int64_t first_block) {
-  const Slots<typename Job::Widest> slots(job.tiles, first_block + blockIdx.x);
-  const bool wide = job.has_wide_path();
-  if (wide) job.map_whole_slots(slots);
-  if (wide && !slots.has_ragged_edge()) return;
-#pragma unroll 1
-  for (int slot = 0; slot < packs_in_flight<typename Job::Widest>; ++slot) {
-    if (slots.count(slot) > 0 && !(wide && slots.is_whole(slot))) job.map_any_slot(slots, slot);
-  }
+template <class Policy, class Job>
+__global__ __launch_bounds__(Policy::most_threads) void map_kernel(const Job job) {
+  job.template run<Policy>();
 }
 
+/// Runs `op` on inputs of type `In`, and gives its results to `writer`. Operand 0 has elements of
+/// `OutBytes`, or no memory if that is 0.
+template <int OutBytes, class In, int Inputs, class Op, class Writer>
+void map_to_writer(const nan8_context& context, const MapOperands& operands, const Op& op,
+                   const Writer& writer) {
+  constexpr int widest = max_of(OutBytes, int{sizeof(In)});
+  constexpr int n = max_of(tuning::pack_bytes / widest, 4);
+  using Job = Map<In, n, Inputs, Op, Writer>;
+  ElementBytes bytes{OutBytes};
+  std::fill_n(bytes.begin() + 1, Inputs, int{sizeof(In)});
+
+  for_each_part({operands, bytes}, [&](const MapPart& part) {
+    Job job{op, writer, {part, n, General::packs}};
+    void (*kernel)(Job) = map_kernel<General, Job>;
+    // A single pack of 64-bit elements is already two loads.
+    if constexpr (Inputs > 0 && widest < 8) {
+      if (suits_bulk(job.layout, part, n)) {
+        job.layout = {part, n, Bulk::packs};
+        kernel = map_kernel<Bulk, Job>;
+      }
+    }
+    const dim3 workgroups(uint32_t(divide_up(job.layout.lanes, job.layout.threads)));
+    launch_grid(context, kernel, workgroups, int(job.layout.threads), job);
+  });
+}
+
+/// Stores the results of `op`, which are packs of `Out`, in operand 0.
 template <class Out, class In, int Inputs = 1, class Op>
 void map(const nan8_context& context, const MapOperands& operands, const Op& op) {
-  using Job = Map<Op, Out, In, Inputs>;
-  const Job job{op, {operands, {sizeof(Out), sizeof(In), sizeof(In)}}};
-  launch(context, map_kernel<Job>, job.tiles.tiling.count(), job);
+  map_to_writer<sizeof(Out), In, Inputs>(context, operands, op, ArrayWriter{});
 }
 
 }  // namespace nan8::gpu_backend

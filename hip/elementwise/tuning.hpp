@@ -5,8 +5,28 @@
 
 namespace nan8::gpu_backend::tuning {
 
-/// Packs across a tile that has a transposed input: one cache line of each other operand, which
-/// leaves the rest of the wave side by side along the transposed one.
+/// The simulator is too slow for arrays of the sizes below. It scales them down, so that its tests
+/// land on both sides of each.
+#ifdef NAN8_SIMULATOR
+inline constexpr int size_reduction_log2 = 12;
+#else
+inline constexpr int size_reduction_log2 = 0;
+#endif
+
+/// A call that moves this much overflows the L2 caches of an MI300X or MI355X, so nothing is lost
+/// by bypassing them. It also has several workgroups of the bulk kernel for each compute unit.
+inline constexpr int64_t bulk_bytes = int64_t{32} << 20 >> size_reduction_log2;
+
+/// One launch takes at most this many elements, spread over at most this many bytes of each
+/// operand. Then its indices and offsets fit 32 bits.
+inline constexpr int64_t launch_extent = int64_t{1} << 30 >> size_reduction_log2;
+
+/// A small call uses smaller workgroups, down to one wave, until it has this many of them.
+inline constexpr int64_t workgroups_to_spread = 256;
+inline constexpr int smallest_workgroup = 64;
+
+/// The width in packs of a tile that has a transposed input. It is one cache line of the widest
+/// type, and leaves the other lanes to cover whole cache lines of that input.
 inline constexpr int transposed_packs = 8;
 
 }  // namespace nan8::gpu_backend::tuning

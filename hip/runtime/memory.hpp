@@ -15,6 +15,8 @@ using platform::Access;
 /// trip through the vector memory path before the first useful load.
 using Flag = int32_t;
 
+/// The elements in a pack: as many as the widest access holds, but at least the four that
+/// conversions work on.
 template <class T>
 inline constexpr int pack_size = max_of(tuning::pack_bytes / int{sizeof(T)}, 4);
 
@@ -28,7 +30,8 @@ __device__ inline int skew_of(const T* address) {
   return int(reinterpret_cast<uintptr_t>(address) / sizeof(T) % N);
 }
 
-/// Whether a pack of `bytes` can be one access at every address that is a sum of those in `bits`.
+/// Whether a pack of `bytes` can be one access. `bits` is the OR of its array's address and strides
+/// in bytes, and so has the alignment that all its packs share.
 constexpr bool allows_wide_access(uint64_t bits, int bytes) {
   return platform::has_unaligned_access || bits % min_of(bytes, tuning::pack_bytes) == 0;
 }
@@ -54,15 +57,32 @@ __device__ inline Pack<T, N> load_wide(const T* from) {
 }
 
 // Not a loop over the accesses: LLVM sinks a store out of one, and drops its non-temporal hint.
-template <class T, int N>
+template <Access How = Access::non_temporal, class T, int N>
 __device__ inline void store_wide(T* to, Pack<T, N> pack) {
   constexpr int words = words_per_access<T, N>;
-  platform::store_words<words, sizeof(T)>(to, pack.words);
-  if constexpr (sizeof(T) == 8) platform::store_words<words, 8>(to + N / 2, pack.words + words);
+  platform::store_words<words, sizeof(T), How>(to, pack.words);
+  if constexpr (sizeof(T) == 8)
+    platform::store_words<words, 8, How>(to + N / 2, pack.words + words);
 }
 
-/// Moves each quad one place down, and puts `last` on top. Registers can't be indexed, so this is
-/// how a loop that isn't unrolled fills or empties a pack.
+/// Makes the compiler finish computing a pack here, and so wait here for the loads that it needs.
+/// Call it on all of a lane's results before the first conditional store. CDNA counts loads and
+/// stores with one counter, so a later wait for a load would wait for the earlier stores too.
+template <class T, int N>
+__device__ inline void settle([[maybe_unused]] Pack<T, N>& pack) {
+#ifdef __AMDGPU__
+#pragma unroll
+  for (uint32_t& word : pack.words) asm volatile("" : "+v"(word));
+#endif
+}
+
+/// LLVM merges two branches whose accesses differ only in their cache hints, and drops the hints.
+/// Calling this first and last in one of the branches prevents that. It is no instruction.
+__device__ inline void keep_branch() { asm volatile(""); }
+
+/// A quad is four elements. This moves each quad one place down, puts `last` on top and returns
+/// the one that fell out. Registers can't be indexed, so this is how a loop that isn't unrolled
+/// fills or empties a pack.
 template <class T, int N>
 __device__ inline Pack<T, 4> shift_quads(Pack<T, N>& pack, Pack<T, 4> last) {
   const Pack<T, 4> first = pack.quad(0);
@@ -72,7 +92,7 @@ __device__ inline Pack<T, 4> shift_quads(Pack<T, N>& pack, Pack<T, 4> last) {
   return first;
 }
 
-/// A pack of what `next` points to, each time it is called.
+/// Fills a pack element by element. Each call of `next` gives the address of one.
 template <int N, class T, class Next>
 __device__ inline Pack<T, N> gather(Next next) {
   Pack<T, N> pack{};
@@ -86,7 +106,7 @@ __device__ inline Pack<T, N> gather(Next next) {
   return pack;
 }
 
-/// The first `count` elements, and then the last of them again.
+/// Loads `count` elements, and repeats the last of them in the rest of the pack.
 template <int N, class T>
 __device__ inline Pack<T, N> load_strided(const T* from, int64_t stride, int count) {
   return gather<N, T>([&] {
@@ -110,11 +130,15 @@ __device__ inline void store_strided(T* to, int64_t stride, int count, Pack<T, N
 }
 
 template <int N, class T>
-__device__ inline Pack<T, N> load_repeated(const T* from) {
+constexpr Pack<T, N> repeated(BitsOf<T> code) {
   Pack<T, N> pack{};
-#pragma unroll
-  for (int i = 0; i < N; ++i) pack.set_bits(i, *from);
+  for (int i = 0; i < N; ++i) pack.set_bits(i, code);
   return pack;
+}
+
+template <int N, class T>
+__device__ inline Pack<T, N> load_repeated(const T* from) {
+  return repeated<N, T>(*reinterpret_cast<const BitsOf<T>*>(from));
 }
 
 }  // namespace nan8::gpu_backend

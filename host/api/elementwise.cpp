@@ -26,12 +26,28 @@ struct MapCall {
   void run(const Job& job) const {
     if (out.size > 0) nan8::run(context, job);
   }
+
+  /// A further input of a maximum, minimum or clamp.
+  Tensor operand(const char* name, const nan8_tensor* given) const {
+    const Tensor tensor(name, given);
+    check_types(NAN8_OPERATION_MIN_MAX, tensor, out);
+    return tensor;
+  }
+
+  void pick(Extreme extreme, NanPolicy nan, const Tensor& other) const {
+    run(PickJob{{x.format, extreme, nan}, map_operands(out, x, other)});
+  }
+
+  void clamp(NanPolicy nan, Bounds bounds) const {
+    run(ClampJob{x.format, nan, bounds.lo, bounds.hi, map_operands(out, x)});
+  }
 };
 
 NanPolicy read_nan_policy(const nan8_min_max_options* options) {
   return read_enum("options->nan", read_options("options", options).nan, NanPolicy::assume_none);
 }
 
+/// The bounds that change nothing: the identities of maximum and of minimum.
 Bounds no_bounds(const rules::Format& format, NanPolicy nan) {
   return {rules::Order{format, Extreme::max, nan}.identity(),
           rules::Order{format, Extreme::min, nan}.identity()};
@@ -42,10 +58,8 @@ nan8_status pick(const char* function, Extreme extreme, const nan8_context* cont
                  const nan8_min_max_options* options) {
   return guarded(function, [&] {
     const MapCall call(NAN8_OPERATION_MIN_MAX, context, "a", a, out);
-    const Tensor second("b", b);
-    check_types(NAN8_OPERATION_MIN_MAX, second, call.out);
-    call.run(PickJob{{call.x.format, extreme, read_nan_policy(options)},
-                     map_operands(call.out, call.x, second)});
+    const Tensor second = call.operand("b", b);
+    call.pick(extreme, read_nan_policy(options), second);
   });
 }
 
@@ -57,7 +71,7 @@ nan8_status pick_scalar(const char* function, Extreme extreme, const nan8_contex
     const NanPolicy nan = read_nan_policy(options);
     Bounds bounds = no_bounds(call.x.format, nan);
     (extreme == Extreme::max ? bounds.lo : bounds.hi) = read_scalar("b", b, call.x.format);
-    call.run(ClampJob{call.x.format, nan, bounds.lo, bounds.hi, map_operands(call.out, call.x)});
+    call.clamp(nan, bounds);
   });
 }
 
@@ -112,8 +126,27 @@ nan8_status nan8_clamp(const nan8_context* context, const nan8_tensor* x, const 
   return guarded(__func__, [&] {
     const MapCall call(NAN8_OPERATION_MIN_MAX, context, "x", x, out);
     const NanPolicy nan = read_nan_policy(options);
-    const Bounds bounds = read_bounds(lo, hi, call.x.format, no_bounds(call.x.format, nan));
-    call.run(ClampJob{call.x.format, nan, bounds.lo, bounds.hi, map_operands(call.out, call.x)});
+    call.clamp(nan, read_bounds(lo, hi, call.x.format, no_bounds(call.x.format, nan)));
+  });
+}
+
+nan8_status nan8_clamp_arrays(const nan8_context* context, const nan8_tensor* x,
+                              const nan8_tensor* lo, const nan8_tensor* hi, const nan8_tensor* out,
+                              const nan8_min_max_options* options) {
+  return guarded(__func__, [&] {
+    const MapCall call(NAN8_OPERATION_CLAMP, context, "x", x, out);
+    const NanPolicy nan = read_nan_policy(options);
+    if (lo != nullptr && hi != nullptr) {
+      const Tensor lower = call.operand("lo", lo);
+      const Tensor upper = call.operand("hi", hi);
+      call.run(ClampArraysJob{call.x.format, nan, map_operands(call.out, call.x, lower, upper)});
+    } else if (lo != nullptr) {
+      call.pick(Extreme::max, nan, call.operand("lo", lo));
+    } else if (hi != nullptr) {
+      call.pick(Extreme::min, nan, call.operand("hi", hi));
+    } else {
+      call.clamp(nan, no_bounds(call.x.format, nan));
+    }
   });
 }
 

@@ -1,14 +1,12 @@
 #include "host/plan/axes.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 namespace nan8 {
 
 void Axes::sort_by(int operand) {
-  const auto step = [operand](const Axis& a) { return uint64_t(std::abs(a.stride[operand])) - 1; };
   for (int i = 1; i < rank; ++i) {
-    for (int j = i; j > 0 && step(axis[j]) < step(axis[j - 1]); --j) {
+    for (int j = i; j > 0 && axis[j].gap(operand) < axis[j - 1].gap(operand); --j) {
       std::swap(axis[j], axis[j - 1]);
     }
   }

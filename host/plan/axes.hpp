@@ -29,6 +29,12 @@ constexpr int bits_for(int64_t count) { return int(std::bit_width(uint64_t(count
 struct Axis {
   int64_t extent;
   Offsets stride;
+
+  /// Orders axes by how far apart an operand's elements lie. A stride of 0 wraps around, so that a
+  /// broadcast axis counts as the farthest.
+  constexpr uint64_t gap(int operand) const {
+    return uint64_t(max_of(stride[operand], -stride[operand])) - 1;
+  }
 };
 
 /// A list of axes, innermost first. The first two can always be read: they have the extent 1 where

@@ -37,6 +37,8 @@ class Checks : public OnEveryBackend {
   AssertionResult picks_scalar(const Array& a, Scalar b, Rule rule, const Layout& out) const;
   AssertionResult clamps(const Array& x, std::optional<Scalar> lo, std::optional<Scalar> hi,
                          NanPolicy nan, const Layout& out) const;
+  AssertionResult clamps_to_arrays(const Array& x, const Array* lo, const Array* hi, NanPolicy nan,
+                                   const Layout& out) const;
   AssertionResult classifies(const Array& x, Kind kind, const Layout& out) const;
   AssertionResult scans(const Array& x) const;
   AssertionResult reduces(const Array& x, int axis, const Reduction& how) const;

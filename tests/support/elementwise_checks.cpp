@@ -79,6 +79,26 @@ AssertionResult Checks::clamps(const Array& x, std::optional<Scalar> lo, std::op
       [&](const Context& on, const Output& y) { clamp(on, x.in(), lo, hi, y, {nan}); });
 }
 
+AssertionResult Checks::clamps_to_arrays(const Array& x, const Array* lo, const Array* hi,
+                                         NanPolicy nan, const Layout& out) const {
+  const DType type = x.type();
+  const Codes lows = lo != nullptr ? broadcast(*lo, out.shape) : Codes{};
+  const Codes highs = hi != nullptr ? broadcast(*hi, out.shape) : Codes{};
+  size_t i = 0;
+  const auto expected = [&](uint64_t code) {
+    code = oracle::pick(Side::max, type, nan, code, lo != nullptr ? lows[i] : code);
+    code = oracle::pick(Side::min, type, nan, code, hi != nullptr ? highs[i] : code);
+    ++i;
+    return code;
+  };
+  const auto input = [](const Array* bound) {
+    return bound != nullptr ? std::optional(bound->in()) : std::nullopt;
+  };
+  return maps(backend(), x, type, out, expected, [&](const Context& on, const Output& y) {
+    clamp_arrays(on, x.in(), input(lo), input(hi), y, {nan});
+  });
+}
+
 AssertionResult Checks::classifies(const Array& x, Kind kind, const Layout& out) const {
   return maps(
       backend(), x, DType::boolean, out,

@@ -7,11 +7,13 @@
 #include "host/cpu/simd/narrow-inl.hpp"
 #include "host/cpu/simd/widen-inl.hpp"
 #include "host/plan/backends.hpp"
+#include "host/plan/elementwise/cast_types.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
+/// Wider types are first rounded to odd in 16 bits, which doesn't change how they round to fp8.
 template <class From>
 struct ToFp8 {
   using In = BitsOf<From>;
@@ -86,8 +88,31 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace nan8::cpu_backend {
+namespace {
+
+/// e8m0 holds scales, which are few beside their data, so it has no vector loop.
+template <class To, class From>
+void cast_by_table(const nan8_context& context, const CastJob& job) {
+  const rules::Cast<To, From> cast(job.overflow);
+  std::array<BitsOf<To>, 256> table;
+  for (size_t code = 0; code < table.size(); ++code) table[code] = cast(uint8_t(code));
+  for_each_row(context, job.operands, {sizeof(To), sizeof(From)}, [&](const Rows& rows) {
+    for (int64_t row = 0; row < rows.count; ++row) {
+      const auto* x = static_cast<const uint8_t*>(rows.data[1]) + row * rows.stride[1];
+      std::transform(x, x + rows.length,
+                     static_cast<BitsOf<To>*>(rows.data[0]) + row * rows.stride[0],
+                     [&](uint8_t code) { return table[code]; });
+    }
+  });
+}
+
+}  // namespace
 
 void run(const nan8_context& context, const CastJob& job) {
+  if (job.from == DType::float8_e8m0fnu) {
+    return with_cast_result<float8_e8m0fnu>(
+        job.to, [&]<class To, class From>(To, From) { cast_by_table<To, From>(context, job); });
+  }
   pick_build(context, NAN8_BUILDS_OF(run_cast))(context, job);
 }
 

@@ -11,7 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-constexpr int across_blocks(int word) {
+/// Brings together word 0 of every 128-bit section, and then words 1, 2 and 3.
+constexpr int across_sections(int word) {
   return word % vector_sections * 4 + word / vector_sections;
 }
 
@@ -23,7 +24,7 @@ struct ToBool {
 
   Classify<Bits> wanted;
 
-  /// A vector of `T`, with all ones for each element that is excluded.
+  /// A vector of `T`, with all ones for each element that is not in the class.
   template <class T>
   HWY_INLINE Vec<T> excluded(const Bits* x) const {
     if constexpr (sizeof(T) == sizeof(Bits)) {
@@ -41,11 +42,12 @@ struct ToBool {
     }
   }
 
-  /// Brings together byte 0 of every 32 bits, and then bytes 2, 1 and 3.
+  /// Those blends leave the four vectors' bytes interleaved in the order 0, 2, 1, 3. This puts them
+  /// in the elements' order.
   static HWY_INLINE Vec<uint8_t> sort_bytes(Vec<uint8_t> v) {
     alignas(16) static constexpr uint8_t within[] = {0, 4, 8, 12, 2, 6, 10, 14,
                                                      1, 5, 9, 13, 3, 7, 11, 15};
-    return permute_words<across_blocks>(
+    return permute_words<across_sections>(
         hn::TableLookupBytes(v, hn::LoadDup128(Tag<uint8_t>(), within)));
   }
 

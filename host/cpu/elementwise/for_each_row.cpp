@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <numeric>
 #include <utility>
 
 #include "host/cpu/elementwise/tuning.hpp"
@@ -15,7 +16,19 @@
 namespace nan8::cpu_backend {
 namespace {
 
-/// Operands whose rows the kernel can't use where they lie are staged in a buffer.
+int total_of(ElementBytes bytes) { return std::reduce(bytes.begin(), bytes.end()); }
+
+/// A kernel works out positions from the call's own axes, so those can't be joined or swapped.
+bool has_positions(const MapOperands& operands, ElementBytes bytes) {
+  constexpr int k = MapOperands::position;
+  return bytes[k] == 0 && operands.axes.axis[0].stride[k] != 0;
+}
+
+/// Cuts a call into tiles, and presents each to the kernel as Rows.
+///
+/// An operand that isn't contiguous along axis 0 is staged: its part of the tile is copied to a
+/// dense buffer before the kernel runs, or from one afterwards if it is the output. Short rows are
+/// joined, which means that they lie end to end in every operand and the kernel sees one long row.
 class Walker {
  public:
   Walker(const nan8_context& context, const MapOperands& operands, ElementBytes bytes,
@@ -23,7 +36,7 @@ class Walker {
       : operands_(operands),
         bytes_(bytes),
         copy_(strided_copier(context)),
-        joins_rows_(bytes[0] != 0 && is_worth_joining_rows()),
+        joins_rows_(!has_positions(operands, bytes) && is_worth_joining_rows()),
         tiling_(choose_tiles()),
         non_temporal_(non_temporal) {
     const Tile largest = tiling_[0];
@@ -57,13 +70,17 @@ class Walker {
       return StridedMatrix{stage + stage_start_[k], stage_pitch(k, tile), 1};
     };
 
-    Rows rows{
-        {},        {}, tile.rows, tile.columns, non_temporal_ && !is_staged(0), tile.origin[0],
-        repeats(2)};
+    Rows rows{.data = {},
+              .stride = {},
+              .count = tile.rows,
+              .length = tile.columns,
+              .non_temporal = non_temporal_ && !is_staged(0),
+              .position = tile.origin[MapOperands::position]};
     for (int k = 0; k < max_operands; ++k) {
       const StridedMatrix place = is_staged(k) ? in_stage(k) : in_memory(k);
       rows.data[k] = place.data;
       rows.stride[k] = place.row_stride;
+      rows.repeats[k] = repeats(k);
       // A broadcast input may be in the stage already.
       const bool is_new =
           tile.origin[k] != last.origin[k] || tile.columns != last.columns || tile.rows > last.rows;
@@ -99,17 +116,17 @@ class Walker {
            (axis[0].stride[k] != 1 || (joins_rows_ && axis[1].stride[k] != axis[0].extent));
   }
 
-  /// A second input with one value for each row needs only a cache line of it, unless rows are
-  /// joined.
+  /// See Rows::repeats.
   bool repeats(int k) const {
-    return k == 2 && bytes_[k] != 0 && operands_.axes.axis[0].stride[k] == 0 && !joins_rows_;
+    return k >= 2 && bytes_[k] != 0 && operands_.axes.axis[0].stride[k] == 0 && !joins_rows_;
   }
 
   int64_t staged_columns(int k, const Tile& tile) const {
     return repeats(k) ? tuning::cache_line / bytes_[k] : tile.columns;
   }
 
-  /// An odd number of cache lines, so that a column of the stage spreads over the cache's sets.
+  /// The distance between staged rows. It is an odd number of cache lines, so that the elements of
+  /// a column fall in different sets of the cache.
   int64_t stage_pitch(int k, const Tile& tile) const {
     if (joins_rows_) return tile.columns;
     return (whole_lines(staged_columns(k, tile) * bytes_[k]) | tuning::cache_line) / bytes_[k];
@@ -121,7 +138,7 @@ class Walker {
     for (int k = 0; k < max_operands; ++k) {
       if (is_staged(k) && !repeats(k)) staged_bytes = std::max(staged_bytes, bytes_[k]);
     }
-    const auto moved = int64_t(std::bit_ceil(unsigned(bytes_[0] + bytes_[1] + bytes_[2])));
+    const auto moved = int64_t(std::bit_ceil(unsigned(total_of(bytes_))));
     int64_t elements =
         staged_bytes > 0 ? tuning::stage_bytes / staged_bytes : tuning::tile_bytes / moved;
     int64_t columns = std::min(axis[0].extent, elements);
@@ -143,16 +160,19 @@ class Walker {
   int64_t stage_bytes_ = 0;
 };
 
-/// Turns a transposed call to run along its inputs, if that leaves fewer bytes to transpose.
-MapOperands facing_the_wider_side(MapOperands operands, ElementBytes bytes) {
+/// In a transposed call, either the output or some input has to be staged. This swaps axes 0 and 1
+/// if staging the output moves fewer bytes, as it does in a cast to fp8.
+MapOperands with_fewest_bytes_staged(MapOperands operands, ElementBytes bytes) {
   const auto staged_bytes = [&](const Axis& inner) {
     int total = 0;
     for (int k = 0; k < max_operands; ++k) total += inner.stride[k] == 1 ? 0 : bytes[k];
     return total;
   };
   Axis* axis = operands.axes.axis;
-  if (operands.transposed && staged_bytes(axis[1]) < staged_bytes(axis[0]))
+  if (operands.transposed && !has_positions(operands, bytes) &&
+      staged_bytes(axis[1]) < staged_bytes(axis[0])) {
     std::swap(axis[0], axis[1]);
+  }
   return operands;
 }
 
@@ -169,18 +189,14 @@ bool is_one_row(const MapOperands& operands, ElementBytes bytes) {
 void for_each_row(const nan8_context& context, const MapOperands& operands, ElementBytes bytes,
                   Callback<const Rows&> kernel) {
   const int64_t size = operands.axes.size();
-  const int64_t traffic = size * (bytes[0] + bytes[1] + bytes[2]);
+  const int64_t traffic = size * total_of(bytes);
   const int threads = thread_count(context, traffic);
-  const bool in_place =
-      operands.data[0] == operands.data[1] || operands.data[0] == operands.data[2];
-  const bool non_temporal = traffic > tuning::non_temporal_bytes && !in_place;
+  const bool non_temporal = traffic > tuning::non_temporal_bytes && !operands.is_in_place();
   if (threads == 1 && !non_temporal && is_one_row(operands, bytes)) {
     return kernel({operands.data, {}, 1, size, false, 0});
   }
 
-  // A scan has no output, and relies on its axes staying in order.
-  const Walker walker(context, bytes[0] != 0 ? facing_the_wider_side(operands, bytes) : operands,
-                      bytes, non_temporal);
+  const Walker walker(context, with_fewest_bytes_staged(operands, bytes), bytes, non_temporal);
   const int64_t tiles = walker.tile_count();
   Scratch scratch;
   char* stages = scratch.take(threads * walker.stage_bytes());

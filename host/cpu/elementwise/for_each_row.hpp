@@ -8,20 +8,21 @@
 
 namespace nan8::cpu_backend {
 
-/// Rows that are contiguous in every operand.
+/// `count` rows of `length` elements, which are contiguous in every operand.
 struct Rows {
   std::array<void*, max_operands> data;
-  Offsets stride;
+  Offsets stride;  ///< from one row to the next
   int64_t count;
   int64_t length;
-  bool non_temporal;            ///< whether to write with non-temporal stores
-  int64_t origin;               ///< operand 0's offset in the whole call
-  bool second_repeats = false;  ///< whether each row of operand 2 is one cache line, to be reused
+  bool non_temporal;  ///< whether to write with non-temporal stores
+  int64_t position;   ///< of the first element, in a call that has positions
+
+  /// An input after the first may have one value for a whole row. Its row is then a single cache
+  /// line of that value, which the loop reads again and again.
+  std::array<bool, max_operands> repeats{};
 };
 
-/// The size of each operand's elements; 0 for one that has no memory.
-using ElementBytes = std::array<int, max_operands>;
-
+/// Calls `kernel` until it has seen every element once, perhaps from several threads at a time.
 void for_each_row(const nan8_context& context, const MapOperands& operands, ElementBytes bytes,
                   Callback<const Rows&> kernel);
 

@@ -13,6 +13,7 @@ namespace {
 
 using rules::Extreme;
 
+/// The base of an operation whose inputs and output have one type.
 template <class Bits, int Inputs>
 struct Alike {
   using In = Bits;
@@ -32,19 +33,27 @@ struct PickIntegers : Alike<Bits, 2> {
   }
 };
 
-/// For the formats with one NaN, which needs no guard.
+/// rules::Pick.
+template <class Bits>
+HWY_INLINE Vec<Bits> pick(const Ordering<Bits>& ordering, Vec<Bits> a, Vec<Bits> b) {
+  return select(hn::Gt(ordering.raw_key(b), ordering.raw_key(a)), b, a);
+}
+
+/// For the FNUZ formats. They have a single NaN, so the result needs no guard.
 struct PickByKey : Alike<uint8_t, 2> {
   Ordering<uint8_t> ordering;
 
   explicit PickByKey(const rules::Order& order) : ordering(rules::Ordering<uint8_t>(order)) {}
 
   HWY_INLINE Vec<Out> operator()(const In* a, const In* b) const {
-    return select(hn::Gt(ordering.raw_key(load(b)), ordering.raw_key(load(a))), load(b), load(a));
+    return pick(ordering, load(a), load(b));
   }
 };
 
-/// rules::Pick and its guard, in half the operations that keys take. The signed maximum of the bits
-/// is the positive float that is farthest from zero, and the unsigned maximum the negative one.
+/// rules::Pick and its guard, in half the operations that keys take. If either operand is positive,
+/// the signed maximum of the codes is the larger float. If either is negative, the unsigned maximum
+/// is the smaller float. Otherwise the unsigned minimum is what is wanted. Between them, those two
+/// maxima also hold the greatest magnitude, which tells whether an operand is NaN.
 template <class Bits, Extreme Wanted, NanPolicy Nan>
 class PickFloats : public Alike<Bits, 2> {
  public:
@@ -117,6 +126,25 @@ class Clamp : public Alike<Bits, 1> {
   Vec<Bits> signed_ceiling_;
 };
 
+/// rules::PickTwice and its guard.
+template <class Bits>
+class ClampArrays : public Alike<Bits, 3> {
+ public:
+  ClampArrays(const rules::PickTwice<Bits>& rule, const rules::Format& format)
+      : larger_(rule.larger.ordering),
+        smaller_(rule.smaller.ordering),
+        quiet_(rules::Quiet<Bits>(format)) {}
+
+  HWY_INLINE Vec<Bits> operator()(const Bits* x, const Bits* lo, const Bits* hi) const {
+    return quiet_(pick(smaller_, pick(larger_, load(x), load(lo)), load(hi)));
+  }
+
+ private:
+  Ordering<Bits> larger_;
+  Ordering<Bits> smaller_;
+  Quiet<Bits> quiet_;
+};
+
 template <class Bits, Extreme Wanted>
 void pick_floats(const nan8_context& context, const PickJob& job) {
   if (job.order.nan == NanPolicy::ignore) {
@@ -144,6 +172,12 @@ void run_clamp(const nan8_context& context, const ClampJob& job) {
   });
 }
 
+void run_clamp_arrays(const nan8_context& context, const ClampArraysJob& job) {
+  with_width(job.format.bytes(), [&]<class Bits>(Bits) HWY_ATTR {
+    map(context, job.operands, ClampArrays<Bits>({job.format, job.nan}, job.format));
+  });
+}
+
 }  // namespace
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -157,6 +191,10 @@ void run(const nan8_context& context, const PickJob& job) {
 
 void run(const nan8_context& context, const ClampJob& job) {
   pick_build(context, NAN8_BUILDS_OF(run_clamp))(context, job);
+}
+
+void run(const nan8_context& context, const ClampArraysJob& job) {
+  pick_build(context, NAN8_BUILDS_OF(run_clamp_arrays))(context, job);
 }
 
 }  // namespace nan8::cpu_backend

@@ -26,38 +26,39 @@ class Scanner {
     const Scanner self = *this;
     NonFinite found;
     int64_t at = 0;
-    for (; at + group <= length; at += group) {
-      prefetch_after(x + at, group);
-      self.scan_group(x + at, at, found);
+    for (; at + batch <= length; at += batch) {
+      prefetch_after(x + at, batch);
+      self.scan_batch(x + at, at, found);
     }
     if (at < length) {
-      Bits padded[group] = {};  // zero is finite in every type
+      Bits padded[batch] = {};  // zero is finite in every type
       std::copy(x + at, x + length, padded);
-      self.scan_group(padded, at, found);
+      self.scan_batch(padded, at, found);
     }
     return found;
   }
 
  private:
-  static constexpr int64_t group = 4 * lanes<Bits>;
+  /// The elements that one branch tests.
+  static constexpr int64_t batch = 4 * lanes<Bits>;
 
-  HWY_INLINE void scan_group(const Bits* x, int64_t position, NonFinite& found) const {
+  HWY_INLINE void scan_batch(const Bits* x, int64_t position, NonFinite& found) const {
     const Tag<Signed<Bits>> d;
     auto any = finite_.excludes(load(x));
-    for (int64_t i = lanes<Bits>; i < group; i += lanes<Bits>) {
+    for (int64_t i = lanes<Bits>; i < batch; i += lanes<Bits>) {
       any = hn::Or(any, finite_.excludes(load(x + i)));
     }
     if (hn::AllFalse(d, any)) return;
 
     if (found.nans + found.infs == 0) {
       int64_t i = 0;
-      while (i < group - lanes<Bits> && hn::AllFalse(d, finite_.excludes(load(x + i))))
+      while (i < batch - lanes<Bits> && hn::AllFalse(d, finite_.excludes(load(x + i))))
         i += lanes<Bits>;
       found.first = position + i + hn::FindFirstTrue(d, finite_.excludes(load(x + i)));
     }
-    uint64_t nans = group;
+    uint64_t nans = batch;
     uint64_t nonfinite = 0;
-    for (int64_t i = 0; i < group; i += lanes<Bits>) {
+    for (int64_t i = 0; i < batch; i += lanes<Bits>) {
       nans -= hn::CountTrue(d, nans_.excludes(load(x + i)));
       nonfinite += hn::CountTrue(d, finite_.excludes(load(x + i)));
     }
@@ -75,13 +76,14 @@ NonFinite scan_all(const nan8_context& context, const ScanJob& job) {
   const Axis* axis = job.operands.axes.axis;
   NonFinite total;
   std::mutex mutex;
-  for_each_row(context, job.operands, {0, sizeof(Bits), 0}, [&](const Rows& rows) HWY_ATTR {
+  for_each_row(context, job.operands, {0, sizeof(Bits)}, [&](const Rows& rows) HWY_ATTR {
     NonFinite in_rows;
     for (int64_t i = 0; i < rows.count; ++i) {
       NonFinite found =
           scanner.scan(static_cast<const Bits*>(rows.data[1]) + i * rows.stride[1], rows.length);
       if (found.nans + found.infs == 0) continue;
-      found.first = rows.origin + i * axis[1].stride[0] + found.first * axis[0].stride[0];
+      found.first = rows.position + i * axis[1].stride[MapOperands::position] +
+                    found.first * axis[0].stride[MapOperands::position];
       in_rows = in_rows + found;
     }
     if (in_rows.nans + in_rows.infs == 0) return;
@@ -93,7 +95,7 @@ NonFinite scan_all(const nan8_context& context, const ScanJob& job) {
 
 void run_scan(const nan8_context& context, const ScanJob& job) {
   NonFinite found;
-  if (job.format.is_float() && job.operands.axes.size() > 0) {
+  if (job.format.has_nan() && job.operands.axes.size() > 0) {
     with_width(job.format.bytes(),
                [&]<class Bits>(Bits) HWY_ATTR { found = scan_all<Bits>(context, job); });
   }

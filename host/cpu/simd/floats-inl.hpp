@@ -1,4 +1,5 @@
-/// float32 arithmetic meets the other float types here. It needs the default rounding mode.
+/// Loads and stores the wide float types as vectors of float32. The caller must have set the
+/// default rounding mode.
 #if defined(NAN8_CPU_FLOATS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_FLOATS_INL
 #undef NAN8_CPU_FLOATS_INL
@@ -59,7 +60,8 @@ HWY_INLINE Vec<uint16_t> round_to_bfloat16(Vec<uint32_t> first, Vec<uint32_t> se
   return hn::Add(upper, hn::ShiftRight<15>(hn::AverageRound(lower_halves(first, second), bias)));
 }
 
-/// Adding a power of two leaves the rounded significand in the lowest bits.
+/// A portable conversion. Adding a power of two that is 2^13 times the magnitude makes the float32
+/// adder round to float16's precision, and leaves that significand in the lowest bits.
 HWY_INLINE Vec<uint32_t> float16_in_upper_half(Vec<uint32_t> x) {
   constexpr rules::Format to = rules::format_of(DType::float16);
   constexpr int dropped = f32::mantissa_bits - to.mantissa_bits;
@@ -69,9 +71,9 @@ HWY_INLINE Vec<uint32_t> float16_in_upper_half(Vec<uint32_t> x) {
   const Vec<int32_t> binade = hn::Max(hn::And(magnitude, infinity), first_normal);
   const Vec<int32_t> power =
       as<int32_t>(hn::Add(as<uint32_t>(binade), splat<uint32_t>(dropped << f32::mantissa_bits)));
-  const Vec<int32_t> steps = as<int32_t>(hn::Add(as<float>(magnitude), as<float>(power)));
+  const Vec<int32_t> significand = as<int32_t>(hn::Add(as<float>(magnitude), as<float>(power)));
   const Vec<uint32_t> finite =
-      hn::Add(hn::ShiftLeft<16>(as<uint32_t>(steps)),
+      hn::Add(hn::ShiftLeft<16>(as<uint32_t>(significand)),
               hn::ShiftLeft<16 - dropped>(as<uint32_t>(hn::Sub(binade, first_normal))));
   const Vec<uint32_t> special = as<uint32_t>(magnitude_of(hn::ShiftLeft<16 - dropped>(x)));
   return hn::OrAnd(select(hn::Lt(magnitude, infinity), finite, special), x,

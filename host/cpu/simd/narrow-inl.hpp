@@ -1,4 +1,5 @@
-/// Rounds to fp8 in 16-bit lanes, whatever the source: twice the elements of float32 lanes.
+/// Rounds to fp8. It works in 16-bit lanes whatever the source, which handles twice as many
+/// elements in an instruction as float32 lanes would.
 #if defined(NAN8_CPU_NARROW_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_NARROW_INL
 #undef NAN8_CPU_NARROW_INL
@@ -14,8 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
-/// Halves the lanes, keeping in the last bit whether anything was dropped. Rounding that again
-/// to a format with two bits fewer gives the same as rounding once.
+/// Keeps the upper half of each lane, and sets its last bit if the lower half wasn't zero. That is
+/// rounding to odd: a later rounding that drops two bits or more gives the same as rounding once.
 template <class V>
 HWY_INLINE auto halve_to_odd(V first, V second) {
   using T = Half<hn::TFromV<V>>;
@@ -45,7 +46,9 @@ HWY_INLINE Vec<uint32_t> float64_to_odd(Vec<uint64_t> first, Vec<uint64_t> secon
 ///
 /// A multiplication stretches the magnitude until its upper byte is the fp8 code and its lower byte
 /// the fraction to round. Through the subnormal range that stretch doubles with each binade, and a
-/// table gives it, so no lane needs a shift of its own.
+/// table gives it, so no lane needs a shift of its own. For example, bfloat16's 1.0625 is 3F88. For
+/// e4m3fn, rebiasing gives 0388, and a stretch of 16 gives 3880: the code 38 and half a unit, a
+/// tie.
 template <class From>
 class Narrow {
  public:
@@ -58,20 +61,21 @@ class Narrow {
     has_infinity_ = to.has_infinity();
     nan_ = splat<uint16_t>(to.nan() << 8);
     // Without a -0, what rounds to zero loses its sign.
-    const uint64_t half_step = rules::widen_magnitude(from, with_finer_steps(to), uint64_t{1});
-    first_signed_ = splat<uint16_t>(to.has_negative_zero() ? 0 : half_step + 1);
+    const uint64_t half_unit = rules::widen_magnitude(from, with_one_more_bit(to), uint64_t{1});
+    first_signed_ = splat<uint16_t>(to.has_negative_zero() ? 0 : half_unit + 1);
 
-    // Binade 1 starts at half a step. Those below it are stretched by 0.
-    const int half_step_exponent = bias - to.bias - to.mantissa_bits;
-    origin_ = splat<int16_t>((half_step_exponent - 1) * hidden_bit);
-    normal_origin_ = splat<int16_t>((half_step_exponent + to.mantissa_bits) * hidden_bit);
+    // A unit is `to`'s smallest subnormal. Binades are numbered so that 1 starts at half a unit.
+    // Those below it round to zero, and are stretched by 0.
+    const int half_unit_exponent = bias - to.bias - to.mantissa_bits;
+    origin_ = splat<int16_t>((half_unit_exponent - 1) * hidden_bit);
+    normal_origin_ = splat<int16_t>((half_unit_exponent + to.mantissa_bits) * hidden_bit);
     normal_binade_ = splat<int16_t>(to.mantissa_bits + 2);
     // The source's own subnormals have no hidden bit, and the stretch of its first normal binade.
-    const bool keeps_subnormals = half_step_exponent < 1;
+    const bool keeps_subnormals = half_unit_exponent < 1;
     hidden_bit_ = splat<int16_t>(keeps_subnormals ? 0 : hidden_bit);
     uint64_t stretches = 0;
     for (int binade = 1; binade < 8; ++binade) {
-      stretches |= uint64_t{1} << (8 * binade + std::max(binade - 1, 1 - half_step_exponent));
+      stretches |= uint64_t{1} << (8 * binade + std::max(binade - 1, 1 - half_unit_exponent));
     }
     stretches_ = as<int16_t>(splat<uint64_t>(stretches));
   }
@@ -95,7 +99,7 @@ class Narrow {
                                              hn::Sub(clamped, normal_origin_));
     Vec<uint16_t> code =
         as<uint16_t>(hn::Mul(significand, hn::TableLookupBytesOr0(stretches_, binade)));
-    // Half a step, or just under that if the code is even.
+    // To round to nearest even, add half a unit, or just under that if the code is even.
     code = hn::Add(code, hn::Min(hn::OrAnd(splat<uint16_t>(0x7f), code, splat<uint16_t>(0x100)),
                                  splat<uint16_t>(0x80)));
     code = select(hn::Lt(judged, first_overflow_), code, overflow_);
@@ -112,7 +116,7 @@ class Narrow {
   static constexpr bool is_float16 = from.mantissa_bits > fraction_bits;
   static constexpr int bias = from.bias + (is_float16 ? 1 : 0);
 
-  static constexpr rules::Format with_finer_steps(rules::Format format) {
+  static constexpr rules::Format with_one_more_bit(rules::Format format) {
     ++format.mantissa_bits;
     return format;
   }

@@ -22,6 +22,7 @@ class Classify {
         first_(splat<Bits>(rule.first ^ sign)),
         span_(splat<Signed<Bits>>(rule.span ^ sign)) {}
 
+  /// A mask of the lanes that are not in the class.
   HWY_INLINE auto excludes(Vec<Bits> x) const {
     return hn::Gt(as<Signed<Bits>>(hn::Sub(hn::And(x, mask_), first_)), span_);
   }
@@ -74,7 +75,8 @@ class Ordering {
 
   HWY_INLINE Vec<Key> ceiling() const { return ceiling_; }
 
-  /// The key, except that it may be below the floor, where it beats nothing either.
+  /// The key, except that an ignored NaN's may be below the floor. That saves an instruction in a
+  /// search that starts from the floor, where neither can win.
   HWY_INLINE Vec<Key> challenge(Vec<Bits> x) const { return hn::Min(raw_key(x), ceiling_); }
 
  private:
@@ -86,7 +88,7 @@ class Ordering {
   Vec<Key> ceiling_;
 };
 
-/// In each lane, the best key so far, and the number of the step that brought it.
+/// In each lane, the best key so far, and the number of the iteration that brought it.
 template <class Bits>
 struct Leaders {
   Vec<Signed<Bits>> key;

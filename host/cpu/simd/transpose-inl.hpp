@@ -1,4 +1,4 @@
-/// Transposes squares of elements within the 128-bit blocks of vectors.
+/// Transposes squares of elements within the 128-bit sections of vectors.
 #if defined(NAN8_CPU_TRANSPOSE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_TRANSPOSE_INL
 #undef NAN8_CPU_TRANSPOSE_INL
@@ -17,7 +17,7 @@ namespace nan8::cpu_backend::HWY_NAMESPACE {
 template <class T>
 inline constexpr int64_t block_lanes = 16 / sizeof(T);
 
-/// One 128-bit block from each of the places `place(first)`, `place(first + block_lanes)`, ...
+/// One 128-bit section from each of the places `place(first)`, `place(first + block_lanes)`, ...
 template <class D, class Place>
 HWY_INLINE hn::Vec<D> load_blocks(D d, const Place& place, int64_t first) {
   if constexpr (hn::MaxLanes(D()) == block_lanes<hn::TFromD<D>>) {

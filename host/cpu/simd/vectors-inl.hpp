@@ -33,7 +33,7 @@ using Half = hwy::UnsignedFromSize<sizeof(T) / 2>;
 template <class T>
 inline constexpr int64_t lanes = hn::MaxLanes(Tag<T>());
 
-/// The 128-bit blocks in a vector. Shuffles within them cost the least.
+/// How many 128-bit sections a vector has. Shuffles that stay within them cost the least.
 inline constexpr int vector_sections = lanes<uint8_t> / 16;
 
 template <class T, class Value>
@@ -51,10 +51,10 @@ HWY_INLINE void store(Vec<T> v, T* to) {
   hn::StoreU(v, Tag<T>(), to);
 }
 
-/// To stream, `to` must be aligned.
+/// For a non-temporal store, `to` must be aligned to a vector.
 template <class T>
 HWY_INLINE void store_vectors(Vec<T> v, T* to, bool non_temporal) {
-  if (HWY_UNLIKELY(non_temporal)) {  // a loop that streams has time for the jump
+  if (HWY_UNLIKELY(non_temporal)) {  // such a loop waits for memory, and has time for the jump
     hn::Stream(v, Tag<T>(), to);
   } else {
     store<T>(v, to);

@@ -18,7 +18,9 @@ namespace nan8::cpu_backend::HWY_NAMESPACE {
 /// rules::widen.
 ///
 /// Those 16 bits are a multiple of the code's magnitude plus an offset, which is the same for all
-/// normal numbers. The few other codes have offsets of their own, and one table holds them all.
+/// normal numbers: from e4m3fn to bfloat16 they are 16 * magnitude + 3C00. Zero, the subnormals,
+/// Inf and NaN each have an offset of their own. That makes fewer than 16 offsets, so a byte
+/// shuffle can look them up.
 template <class To>
 class Widen {
  public:
@@ -54,7 +56,8 @@ class Widen {
   static constexpr rules::Format to = rules::format_of(dtype_of<To>);
   static constexpr int low_bits = to.bits - 16;
 
-  // Adding `turn` brings the top magnitudes, with Inf and NaN, round to just below the subnormals.
+  // Adding `turn` modulo 128 moves the top four magnitudes, with Inf and NaN, to just below zero
+  // and the subnormals. Then all special codes come first, and a minimum gives the table's entry.
   static constexpr int turn = 4;
   static constexpr int normal_entry = turn + 8;
   static constexpr int sign_alone_entry = normal_entry + 1;
@@ -77,14 +80,14 @@ class Widen {
     return table;
   }
 
-  /// Pairs the lanes within each 128-bit block, which costs less than across them.
+  /// Pairs the lanes within each 128-bit section, which costs less than across them.
   template <class V>
   static HWY_INLINE auto zip(V low, V high) {
     const Tag<hwy::MakeWide<hn::TFromV<V>>> wide;
     return std::array{hn::ZipLower(wide, low, high), hn::ZipUpper(wide, low, high)};
   }
 
-  /// Deals the codes to the blocks, so that they are in order again after the zips.
+  /// Deals the codes out to the sections, so that they are in order again after the zips.
   static constexpr int before_zips(int word) {
     constexpr int run = sizeof(Out) == 2 ? 2 : 1;
     return (word % 4 / run * vector_sections + word / 4) * run + word % run;

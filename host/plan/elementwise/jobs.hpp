@@ -29,6 +29,9 @@ struct MapOperands {
   }
 };
 
+/// The size of each operand's elements; 0 for one that has no memory.
+using ElementBytes = std::array<int, max_operands>;
+
 /// Writes one code to every element.
 struct FillJob {
   int bytes;  ///< of an element

@@ -1,41 +1,29 @@
 #include "host/plan/elementwise/operands.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
-#include "host/api/checks/refusal.hpp"
+#include "host/api/checks/result_shapes.hpp"
 
 namespace nan8 {
 namespace {
-
-void check_broadcast(const Tensor& out, const Tensor& input) {
-  const int missing = out.rank() - input.rank();
-  bool fits = missing >= 0;
-  for (int i = 0; fits && i < input.rank(); ++i) {
-    fits = input.shape[i] == 1 || input.shape[i] == out.shape[i + missing];
-  }
-  if (!fits) {
-    refuse(NAN8_BAD_VALUE, input.name, " has shape ", input.shape, ", which doesn't broadcast to ",
-           out.name, "'s shape ", out.shape);
-  }
-}
 
 int64_t broadcast_stride(const Tensor& input, int axis_from_end) {
   const int axis = input.rank() - 1 - axis_from_end;
   return axis >= 0 && input.shape[axis] != 1 ? input.strides[axis] : 0;
 }
 
-/// Moves the axis that makes the best rows for a tile to position 1.
+/// A tile spans axes 0 and 1, and this chooses axis 1. If some input is transposed, it is the axis
+/// along which that input's elements are closest. If the tile would be tiny, it is the longest.
 void choose_rows(MapOperands& operands) {
   Axes& axes = operands.axes;
   if (axes.rank < 2) return;
   const std::span outer(axes.axis + 1, axes.rank - 1);
-  for (int k = 1; k < max_operands; ++k) {
-    const auto step = [k](const Axis& axis) { return uint64_t(std::abs(axis.stride[k])) - 1; };
-    const auto fastest = std::ranges::min_element(outer, {}, step);
-    if (axes.axis[0].stride[k] != 0 && step(*fastest) < step(axes.axis[0])) {
-      std::swap(outer[0], *fastest);
+  for (int k = 1; k < max_operands && operands.data[k] != nullptr; ++k) {
+    const auto gap = [k](const Axis& axis) { return axis.gap(k); };
+    const auto closest = std::ranges::min_element(outer, {}, gap);
+    if (axes.axis[0].stride[k] != 0 && gap(*closest) < gap(axes.axis[0])) {
+      std::swap(outer[0], *closest);
       operands.transposed = true;
       return;
     }
@@ -46,6 +34,7 @@ void choose_rows(MapOperands& operands) {
   }
 }
 
+/// The first tensor is the output. Axes along which it runs backward are reversed for all operands.
 MapOperands arrange(std::span<const Tensor* const> tensors) {
   const Tensor& out = *tensors[0];
   for (const Tensor* input : tensors.subspan(1)) {
@@ -97,7 +86,9 @@ MapOperands scan_operands(const Tensor& x) {
   operands.data[1] = x.data;
   int64_t position_stride = 1;
   for (int i = x.rank() - 1; i >= 0; --i) {
-    operands.axes.push({x.shape[i], {position_stride, x.strides[i]}});
+    Axis axis{x.shape[i], {0, x.strides[i]}};
+    axis.stride[MapOperands::position] = position_stride;
+    operands.axes.push(axis);
     position_stride *= x.shape[i];
   }
   operands.axes.sort_by(1);

@@ -1,5 +1,6 @@
-/// The bare conversion instructions of the GPU that is being compiled for. They differ between
-/// chips on overflow, NaN and -0, so use them through nan8/device.hpp, which shows them none.
+/// The bare instructions of the GPU that is being compiled for. Its conversions differ from other
+/// chips' on overflow, NaN and -0, so use them through nan8/device.hpp, which gives them no such
+/// input.
 #pragma once
 
 #ifdef __CUDACC__
@@ -11,6 +12,7 @@
 #endif
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 namespace nan8::device::instructions {
@@ -50,6 +52,13 @@ __device__ inline uint32_t pick_bytes(uint32_t low, uint32_t high) {
   return __byte_perm(low, high, B0 | B1 << 4 | B2 << 8 | B3 << 12);
 }
 
+/// The unsigned minimum of each 16-bit half.
+__device__ inline uint32_t min_of_halves(uint32_t a, uint32_t b) { return __vminu2(a, b); }
+
+__device__ inline Floats multiply(Floats a, Floats b) {
+  return {a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]};
+}
+
 #else
 
 // Builtins rather than assembly: a write to half a register has a hazard that the compiler pads.
@@ -81,6 +90,21 @@ __device__ inline Floats decode(uint32_t codes) {
 template <int B0, int B1, int B2, int B3>
 __device__ inline uint32_t pick_bytes(uint32_t low, uint32_t high) {
   return __builtin_amdgcn_perm(high, low, B0 | B1 << 8 | B2 << 16 | B3 << 24);
+}
+
+/// The unsigned minimum of each 16-bit half.
+__device__ inline uint32_t min_of_halves(uint32_t a, uint32_t b) {
+  using Halves = uint16_t __attribute__((ext_vector_type(2)));
+  return std::bit_cast<uint32_t>(
+      __builtin_elementwise_min(std::bit_cast<Halves>(a), std::bit_cast<Halves>(b)));
+}
+
+/// Written on pairs, because CDNA multiplies two floats in one instruction.
+__device__ inline Floats multiply(Floats a, Floats b) {
+  using Pair = float __attribute__((ext_vector_type(2)));
+  const Pair low = Pair{a[0], a[1]} * Pair{b[0], b[1]};
+  const Pair high = Pair{a[2], a[3]} * Pair{b[2], b[3]};
+  return {low[0], low[1], high[0], high[1]};
 }
 
 #endif

@@ -63,8 +63,8 @@ struct NarrowingLimits {
       : ceiling(Bits(widen_magnitude(from, to, to.largest()))),
         last_finite(Bits(overflow == Overflow::saturate_inf ? from.highest() : from.largest())) {
     if (overflow == Overflow::nan) {
-      const uint64_t half_step = uint64_t{1} << (from.mantissa_bits - to.mantissa_bits - 1);
-      last_finite = Bits(ceiling + half_step - (to.largest() & 1));  // a tie goes to the even code
+      const uint64_t half_unit = uint64_t{1} << (from.mantissa_bits - to.mantissa_bits - 1);
+      last_finite = Bits(ceiling + half_unit - (to.largest() & 1));  // a tie goes to the even code
     }
   }
 };
