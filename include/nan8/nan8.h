@@ -191,8 +191,9 @@ NAN8_API nan8_status nan8_quantize_static(const nan8_context* context, const nan
                                           const nan8_tensor* q,
                                           const nan8_quantize_options* options);
 
-/// Writes q * scale, whatever the scale: zero, negative, subnormal and NaN ones too.
-/// Rounding: to float32, and then to `out`'s type. A finite code saturates, and never gives Inf.
+/// Writes q * scale, whatever the scale: zero, negative, subnormal, infinite and NaN ones too.
+/// Rounding: to float32, and then to `out`'s type. The product of two finite numbers saturates,
+///           and never gives Inf.
 /// NaN:      the positive quiet one.
 NAN8_API nan8_status nan8_dequantize(const nan8_context* context, const nan8_tensor* q,
                                      const nan8_tensor* scale, const nan8_block* block,
