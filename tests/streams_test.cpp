@@ -103,6 +103,11 @@ TEST_P(Streams, TheWorkspaceIsCheckedAndBounded) {
   EXPECT_THAT(call_with(nullptr, search.size), ThrowsMessage<Error>(HasSubstr("has 0 bytes")));
   EXPECT_THAT(call_with(search.workspace.get() + 8, search.size),
               ThrowsMessage<Error>(HasSubstr("not aligned to 16")));
+  const auto into_the_workspace = [&] {
+    std::byte* workspace = search.workspace.get();
+    argmax(gpu(nullptr, workspace, search.size), search.x.in(), 0, {workspace, DType::int64, {}});
+  };
+  EXPECT_THAT(into_the_workspace, ThrowsMessage<Error>(HasSubstr("overlaps indices at")));
   EXPECT_TRUE(search.index.holds({0}));
   EXPECT_LT(workspace_size(backend().context(), {nullptr, DType::uint8, {int64_t{1} << 40, 512}},
                            int64_t{1} << 62),

@@ -161,19 +161,19 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
   }
   if (random.one_in(8)) std::erase(scale_shape, 1);
   const DType scale_type = random.among(std::array{float32, bfloat16, float16, float8_e8m0fnu});
-  Codes steps(size_of(scale_shape));
-  for (uint64_t& step : steps) {
-    step = random.bits() % 0x7a000000 + 0x800000;
-    step >>= scale_type == float32 ? 0 : scale_type == float8_e8m0fnu ? 23 : 16;
+  Codes scale_codes(size_of(scale_shape));
+  for (uint64_t& code : scale_codes) {
+    code = random.bits() % 0x7a000000 + 0x800000;
+    code >>= scale_type == float32 ? 0 : scale_type == float8_e8m0fnu ? 23 : 16;
   }
-  if (random.one_in(10)) steps.clear();
+  if (random.one_in(10)) scale_codes.clear();
 
   const DType wide = random.among(wide_float_types);
   const DType fp8 = which == 3 ? fp8_types[random.between(0, 1)] : random.among(fp8_types);
   const auto& x = a.input(which < 2 ? wide : fp8, shape);
   const auto& out = a.output(which < 2 ? fp8 : which == 2 ? wide : DType(int(fp8) + 2), shape);
-  const auto& scale =
-      which == 0 ? a.output(scale_type, scale_shape) : a.input(scale_type, scale_shape, steps);
+  const auto& scale = which == 0 ? a.output(scale_type, scale_shape)
+                                 : a.input(scale_type, scale_shape, scale_codes);
   if (which == 2) {
     a.call(nan8_dequantize, 0, x, scale, extents, out);
     return [=, this, &x, &out, &scale] {

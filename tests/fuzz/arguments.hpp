@@ -102,11 +102,11 @@ class ArbitraryCalls::Arguments {
 
   /// Makes it a view that no memory could be behind.
   void poison(Tensor& tensor) {
-    const bool has_steps = size_of(tensor.layout.shape) > 1;
+    const bool has_strides = size_of(tensor.layout.shape) > 1;
     const auto longest =
         std::ranges::max_element(tensor.layout.shape) - tensor.layout.shape.begin();
     const int64_t huge = random.among(std::array{INT64_MIN, INT64_MAX, int64_t{1} << 57});
-    switch (random.between(0, has_steps ? 5 : 1)) {
+    switch (random.between(0, has_strides ? 5 : 1)) {
       case 0: tensor.c.dtype = random.among(std::array{0, -1, 19, INT32_MAX}); break;
       case 1: tensor.c.rank = random.among(std::array{-1, 9, INT32_MAX}); break;
       case 2: tensor.given_shape[longest] = random.one_in(2) ? -1 : huge; break;

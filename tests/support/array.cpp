@@ -15,9 +15,9 @@ constexpr int64_t guard_bytes = 256;
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& stream, const Layout& layout) {
-  return stream << "shape " << ::testing::PrintToString(layout.shape) << " strides "
-                << ::testing::PrintToString(layout.strides) << " skew " << layout.skew;
+std::ostream& operator<<(std::ostream& out, const Layout& layout) {
+  return out << "shape " << ::testing::PrintToString(layout.shape) << " strides "
+             << ::testing::PrintToString(layout.strides) << " skew " << layout.skew;
 }
 
 Shape row_major(const Shape& shape) {

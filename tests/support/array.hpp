@@ -16,7 +16,7 @@ struct Layout {
   int64_t skew = 0;    ///< elements past an aligned address
 };
 
-std::ostream& operator<<(std::ostream& stream, const Layout& layout);
+std::ostream& operator<<(std::ostream& out, const Layout& layout);
 
 class Array {
  public:

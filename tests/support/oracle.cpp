@@ -52,10 +52,11 @@ Real size_of(const Type& t, uint64_t magnitude) {
     for (int i = 0; i < int(table.size()); ++i) table[i] = std::ldexp(Real{1}, i - 1100);
     return table;
   }();
-  const uint64_t steps = uint64_t{1} << t.fraction_bits;
+  const uint64_t per_binade = uint64_t{1} << t.fraction_bits;
   const uint64_t binade = magnitude >> t.fraction_bits;
   if (binade == 0) return Real(magnitude) * powers[1100 + t.smallest_exponent];
-  return Real(steps + (magnitude & (steps - 1))) * powers[1099 + t.smallest_exponent + binade];
+  return Real(per_binade + (magnitude & (per_binade - 1))) *
+         powers[1099 + t.smallest_exponent + binade];
 }
 
 /// The greatest magnitude, up to the one after the largest, that is worth at most `size`.

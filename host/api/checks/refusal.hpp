@@ -24,8 +24,9 @@ std::string message_of(const Parts&... parts) {
   return message.str();
 }
 
+/// The parts come by value, so that string literals of every length share an instantiation.
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(nan8_status status, const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(nan8_status status, const Parts... parts) {
   throw Refusal{status, message_of(parts...)};  // NOLINT(bugprone-std-exception-baseclass)
 }
 

@@ -25,13 +25,13 @@ struct Number {
   int exponent = 0;
 };
 
-std::ostream& operator<<(std::ostream& stream, const Number& number) {
+std::ostream& operator<<(std::ostream& out, const Number& number) {
   const nan8_scalar& given = number.given;
-  if (given.dtype == NAN8_INT64) return stream << given.value.int64;
-  if (given.dtype == NAN8_UINT64) return stream << given.value.uint64;
+  if (given.dtype == NAN8_INT64) return out << given.value.int64;
+  if (given.dtype == NAN8_UINT64) return out << given.value.uint64;
   std::array<char, 32> text{};
   std::to_chars(text.data(), text.data() + text.size() - 1, given.value.float64);
-  return stream << text.data();
+  return out << text.data();
 }
 
 Number read_number(const char* name, const nan8_scalar* given) {

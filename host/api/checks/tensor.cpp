@@ -9,7 +9,7 @@
 namespace nan8 {
 namespace {
 
-/// Whether each axis steps over all that the later ones cover, as in any slice of a row-major
+/// Whether each stride is longer than all that the later ones cover, as in any slice of a row-major
 /// array. That rules out an overlap within the tensor without a search.
 bool has_nested_axes(const Tensor& tensor) {
   int64_t covered = 0;
@@ -39,10 +39,10 @@ bool is_same_view(const Tensor& output, const Tensor& input) {
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& stream, Shape shape) {
-  stream << '[';
-  for (size_t i = 0; i < shape.size(); ++i) stream << (i == 0 ? "" : ", ") << shape[i];
-  return stream << ']';
+std::ostream& operator<<(std::ostream& out, Shape shape) {
+  out << '[';
+  for (size_t i = 0; i < shape.size(); ++i) out << (i == 0 ? "" : ", ") << shape[i];
+  return out << ']';
 }
 
 rules::Format read_format(const char* name, nan8_dtype dtype) {
@@ -63,16 +63,20 @@ TensorType::TensorType(const char* name, const nan8_tensor* given, Extents exten
   }
   shape = {{given->shape, size_t(given->rank)}};
 
-  int64_t nonempty_size = 1;
+  int64_t product = 1;  // of the extents above 0, since strides are made from them all the same
+  bool is_empty = false;
   for (const int64_t extent : shape) {
-    if (extent == NAN8_UNKNOWN_EXTENT && extents == Extents::may_be_unknown) continue;
-    if (extent < 0) refuse(NAN8_BAD_VALUE, name, " has a negative extent in its shape ", shape);
-    if (__builtin_mul_overflow(nonempty_size, std::max<int64_t>(extent, 1), &nonempty_size) ||
-        nonempty_size > max_elements) {
-      refuse(NAN8_BAD_VALUE, name, " has shape ", shape, ", which is more than 2^56 elements");
+    if (extent > 0) {
+      if (__builtin_mul_overflow(product, extent, &product) || product > max_elements) {
+        refuse(NAN8_BAD_VALUE, name, " has shape ", shape, ", which is more than 2^56 elements");
+      }
+    } else if (extent == 0) {
+      is_empty = true;
+    } else if (extent != NAN8_UNKNOWN_EXTENT || extents == Extents::known) {
+      refuse(NAN8_BAD_VALUE, name, " has a negative extent in its shape ", shape);
     }
-    size *= extent;
   }
+  size = is_empty ? 0 : product;
 }
 
 bool TensorType::has_unknown_extent() const {
@@ -81,21 +85,28 @@ bool TensorType::has_unknown_extent() const {
 
 Tensor::Tensor(const char* name, const nan8_tensor* given)
     : TensorType(name, given), data(given->data) {
+  const int64_t* extents = shape.data();
+  const int64_t* given_strides = size > 0 ? given->strides : nullptr;
   int64_t dense_stride = 1;
+  int64_t spread = 0;  // from the lowest offset to the highest
   for (int i = rank() - 1; i >= 0; --i) {
-    // A stride that is never taken may be anything.
-    const bool is_taken = given->strides != nullptr && size > 0 && shape[i] > 1;
-    strides[i] = is_taken ? given->strides[i] : dense_stride;
-    dense_stride *= shape[i];
+    const int64_t extent = extents[i];
+    // A stride that is never taken may be anything, so the row-major one stands in for it.
+    const int64_t stride = given_strides != nullptr && extent > 1 ? given_strides[i] : dense_stride;
+    strides[i] = stride;
+    dense_stride *= extent;
+    if (extent <= 1) continue;
 
     int64_t reach = 0;
-    if (__builtin_mul_overflow(strides[i], std::max<int64_t>(shape[i] - 1, 0), &reach) ||
-        reach > max_elements - (highest - lowest) || reach < (highest - lowest) - max_elements) {
+    if (__builtin_mul_overflow(stride, extent - 1, &reach) || reach > max_elements - spread ||
+        reach < spread - max_elements) {
       refuse(NAN8_BAD_VALUE, name, " has stride ", strides[i], " on axis ", i,
              ", which spreads it over more than 2^56 elements");
     }
-    (reach < 0 ? lowest : highest) += reach;
+    spread += std::abs(reach);
+    if (reach < 0) lowest += reach;
   }
+  highest = lowest + spread;
   if (size == 0) return;
   if (data == nullptr) refuse(NAN8_BAD_VALUE, name, " has shape ", shape, " and NULL data");
   if ((reinterpret_cast<uintptr_t>(data) & (format.bytes() - 1)) != 0) {

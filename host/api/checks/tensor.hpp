@@ -12,7 +12,7 @@ namespace nan8 {
 
 /// Prints as [2, 3].
 struct Shape : std::span<const int64_t> {};
-std::ostream& operator<<(std::ostream& stream, Shape shape);
+std::ostream& operator<<(std::ostream& out, Shape shape);
 
 /// The most elements, and the widest spread of addresses, that a tensor may have. It leaves room
 /// to add and multiply offsets without overflow.

@@ -22,7 +22,9 @@ class FeatureWriter {
  public:
   explicit FeatureWriter(const ReduceJob& job) : job_(job), guard_(job.value_guard<Bits>()) {}
 
-  void write(const FeatureTile& tile, int64_t segment, const FeatureWinners<Bits>& winners) const {
+  /// Indices count from the position `base`.
+  HWY_INLINE void write(const FeatureTile& tile, int64_t segment, int64_t base,
+                        const FeatureWinners<Bits>& winners) const {
     const Offsets row = job_.results.offsets(segment);
     if (job_.values != nullptr) {
       const auto guard = guard_;
@@ -35,15 +37,14 @@ class FeatureWriter {
                    [=](int64_t i) { return guard(value[i]); });
       }
     }
-    if (job_.index_bytes == 8) write_indices<int64_t>(tile, segment, row, winners);
-    if (job_.index_bytes == 4) write_indices<int32_t>(tile, segment, row, winners);
+    if (job_.index_bytes == 8) write_indices<int64_t>(tile, base, row, winners);
+    if (job_.index_bytes == 4) write_indices<int32_t>(tile, base, row, winners);
   }
 
  private:
   template <class Index>
-  HWY_INLINE void write_indices(const FeatureTile& tile, int64_t segment, const Offsets& row,
+  HWY_INLINE void write_indices(const FeatureTile& tile, int64_t base, const Offsets& row,
                                 const FeatureWinners<Bits>& winners) const {
-    const int64_t base = job_.absolute ? 0 : job_.segments.start(segment);
     const int64_t* position = winners.position;
     if (winners.count == 0) {
       fill<Index>(job_.indices, ReduceJob::in_indices, tile, row,

@@ -59,17 +59,18 @@ class FeatureReducer {
     search_.search(origin, job_.line.axis[0].stride[ReduceJob::in_x], begin, end - begin, partial);
   }
 
-  void write(int64_t segment, const Partial& partial) const {
-    writer_.write(tile_, segment, partial);
+  HWY_NOINLINE void write(int64_t segment, const Partial& partial) const {
+    writer_.write(tile_, segment, job_.absolute ? 0 : job_.segments.start(segment), partial);
   }
 
   /// Does the whole segments from number `segment` up to `end`.
   void reduce_and_write(int64_t segment, int64_t end) const {
     Partial partial = winners_;
-    for (int64_t begin = job_.segments.start(segment); segment < end; ++segment) {
-      const int64_t next = job_.segments.end(segment);
+    const Segments segments = job_.segments;
+    for (int64_t begin = segments.start(segment); segment < end; ++segment) {
+      const int64_t next = segments.end(segment);
       reduce(begin, next, partial);
-      write(segment, partial);
+      writer_.write(tile_, segment, job_.absolute ? 0 : begin, partial);
       begin = next;
     }
   }

@@ -52,13 +52,15 @@ struct SegmentBatch {
   HWY_INLINE void read_offsets(const Segments segments) {
     const int64_t from = first;
     const int64_t n = count;
-    for (int64_t i = 0; i <= n; ++i) offset[i] = segments.offset(from + i);
-    int64_t signs = offset[n];
+    for (int64_t i = 0; i < n; ++i) offset[i] = segments.offset(from + i);
+    const int64_t end = segments.offset(from + n);
+    offset[n] = end;
+    int64_t signs = end;
     for (int64_t i = 0; i < n; ++i) {
       length[i] = int64_t(uint64_t(offset[i + 1]) - uint64_t(offset[i]));
       signs |= offset[i] | length[i];
     }
-    if (signs < 0 || offset[n] > segments.positions) {
+    if (signs < 0 || end > segments.positions) {
       std::fill_n(offset, n, 0);
       std::fill_n(length, n, 0);
     }
