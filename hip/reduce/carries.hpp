@@ -50,17 +50,20 @@ __device__ inline void finish_feature(const Reduction<Bits, Index>& r, const Cut
   int next = cut.first + (int(threadIdx.x) & (lanes - 1));
   for (int left = ((cut.last - cut.first) >> lane_bits) + 1; left > 0; left -= batch) {
     const auto share = [&](int i) { return min_of(next + i * lanes, cut.last); };
-    Candidate found[batch];
+    int64_t keys[batch];
+    int64_t positions[batch];
     for_first<batch>(left, [&](int i) {
       const Candidate* carries = share(i) == cut.last ? r.carries.heads : r.carries.tails;
-      found[i] = carries[uint32_t(share(i) * features + feature)];
+      const Candidate found = carries[uint32_t(share(i) * features + feature)];
+      keys[i] = found.key;
+      positions[i] = found.position;
     });
     for_first<batch>(left, [&](int i) {
       // Among bad offsets a head may never have been written, and then holds anything.
-      const bool is_on_line = uint64_t(found[i].position) < uint64_t(r.segments.positions);
-      if (is_on_line & ((Key(found[i].key) > own.key) | (own.at == own.nowhere))) {
-        own = {Key(found[i].key), uint32_t(share(i))};
-        position = Index(found[i].position);
+      const bool is_on_line = uint64_t(positions[i]) < uint64_t(r.segments.positions);
+      if (is_on_line & ((Key(keys[i]) > own.key) | (own.at == own.nowhere))) {
+        own = {Key(keys[i]), uint32_t(share(i))};
+        position = Index(positions[i]);
       }
     });
     next += batch * lanes;

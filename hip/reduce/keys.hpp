@@ -32,9 +32,10 @@ class Keys {
   explicit Keys(const rules::Order& order)
       : rule_(order),
         shift_(shift_for(rule_)),
-        of_nan_(of(Bits(order.format.nan()))),
-        of_zeros_(order.zeros == rules::Zeros::equal && order.format.has_negative_zero() ? of(0)
-                                                                                         : of_nan_),
+        of_nan_(shifted_key(Bits(order.format.nan()))),
+        of_zeros_(order.zeros == rules::Zeros::equal && order.format.has_negative_zero()
+                      ? shifted_key(0)
+                      : of_nan_),
         unsigned_codes_(line_through(0)),
         signed_codes_(line_through(Bits(-2))),
         pivot_above_half_(rule_.pivot == order.format.sign() ? halves::both(1) : 0) {}
@@ -43,12 +44,20 @@ class Keys {
   /// this keeps the other in a vector register.
   __device__ Keys for_a_loop() const {
     Keys copy = *this;
-    for (Line* line : {&copy.unsigned_codes_, &copy.signed_codes_})
-      line->intercept = platform::opaque(line->intercept);
+    if constexpr (are_narrow) {
+      for (Line* line : {&copy.unsigned_codes_, &copy.signed_codes_})
+        line->intercept = platform::opaque(line->intercept);
+    } else if constexpr (sizeof(Bits) == 4) {
+      copy.rule_.turn = platform::opaque(rule_.turn);
+    }
     return copy;
   }
 
-  constexpr Key of(Bits x) const { return Key{rule_.key(x)} * (1 << padding) + shift_; }
+  __device__ Key of(Bits x) const {
+    Pack<Bits, 4> pack{};
+    pack.set_bits(0, x);
+    return of(pack)[0];
+  }
 
   template <int N>
   __device__ std::array<Key, N> of(Pack<Bits, N> pack) const {
@@ -60,7 +69,7 @@ class Keys {
       } else if constexpr (sizeof(Bits) == 4) {
         keys[i] = platform::add_saturating(rule_.raw_key(pack.bits(i)), shift_);
       } else {
-        keys[i] = of(pack.bits(i));
+        keys[i] = rule_.key(pack.bits(i));
       }
     }
     return keys;
@@ -91,6 +100,8 @@ class Keys {
     if (rule.ceiling == Rule::top) return (Key{Rule::bottom} - rule.floor) * (1 << padding);
     return (Key{Rule::top} - rule.ceiling + 1) * (1 << padding) - 1;
   }
+
+  Key shifted_key(Bits x) const { return Key{rule_.key(x)} * (1 << padding) + shift_; }
 
   Line line_through(Bits code) const {
     const auto key = uint32_t(rule_.raw_key(code));

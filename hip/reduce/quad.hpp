@@ -26,10 +26,10 @@ class Quad {
 
  public:
   /// How many rows a lane loads before it waits.
-  static constexpr int batch = min_of(tuning::bytes_in_flight / (4 * int{sizeof(Bits)}), 8);
+  static constexpr int batch = tuning::bytes_in_flight / (4 * int{sizeof(Bits)});
 
   __device__ Quad(const Reduction<Bits, Index>& r, WideOperands wide, Index number)
-      : r_(r), wide_(is_compact ? WideOperands{1, 1} : wide) {
+      : r_(r), keys_(r.keys.for_a_loop()), wide_(is_compact ? WideOperands{1, 1} : wide) {
     const auto extent = Index(axis().extent);
     const Index across = (extent + 3) >> 2;
     const Index outer = !is_compact && r.job.features.rank > 1 ? number / across : 0;
@@ -69,7 +69,7 @@ class Quad {
     std::array<Key, batch> columns[4];
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
-      const std::array<Key, 4> keys = r_.keys.of(rows[i]);
+      const std::array<Key, 4> keys = keys_.of(rows[i]);
 #pragma unroll
       for (int f = 0; f < 4; ++f) columns[f][i] = keys[f];
     }
@@ -122,6 +122,7 @@ class Quad {
   }
 
   const Reduction<Bits, Index>& r_;
+  Keys<Bits> keys_;
   WideOperands wide_;
   Index first_;
   Offsets offsets_;

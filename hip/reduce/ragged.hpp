@@ -91,7 +91,7 @@ class RaggedShare {
     const int remaining = int(min_of<Index>(r_.segments.count - segment_, INT32_MAX));
     const int first = at_ - base;
     // Counted from the earliest end that valid offsets allow, a bad one is far past the window.
-    const int earliest = first + (is_inside_segment() ? 1 : 0);
+    const int earliest = first + min_of(at_ - segment_start_, 1);
     using Distance = std::make_unsigned_t<Index>;
     const auto room = Distance(stop - earliest);
     const int last_step = first + steps_left_;
@@ -102,7 +102,7 @@ class RaggedShare {
       const Index offset = r_.segments.offset(segment_ + min_of(i + 1, remaining));
       const Distance distance = Distance(offset) - Distance(origin_ + base + earliest);
       const int end = earliest + int(min_of(distance, room));
-      const bool ends_here = (distance <= room) & (i < min_of(remaining, last_step - end));
+      const bool ends_here = i < (distance <= room ? min_of(remaining, last_step - end) : 0);
       bounds()[i + 1] = int16_t(end);
       if (ends_here) window.mark_start(end);
       found = wave::count(ends_here);
@@ -125,7 +125,7 @@ class RaggedShare {
         if (i == 0 && hands_on_head_) [[unlikely]] {
           if (ended > 0) r_.carries.heads[blockIdx.x] = as_candidate(winner.leader, origin_);
         } else if (i < ended) {
-          write(segment_ + i, winner, begin < 0 ? segment_start_ : base + begin);
+          write(segment_ + i, winner, base + (begin < 0 ? segment_start_ - base : begin));
         }
       }
       done += wave::size;
