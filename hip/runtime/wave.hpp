@@ -60,6 +60,11 @@ __device__ inline T running_maximum(T value) {
   return value;
 }
 
+template <int Source, class T>
+__device__ inline T from_quad(T value) {
+  return by_words(value, [](int word) { return __shfl_sync(all_lanes, word, Source, 4); });
+}
+
 template <int Half>
 __device__ inline int from_other_half(int word) {
   return __shfl_xor_sync(all_lanes, word, Half);
@@ -93,6 +98,14 @@ __device__ inline T running_maximum(T value) {
   typename Scan::storage_type unused;
   Scan().inclusive_scan(value, value, unused, [](T a, T b) { return max_of(a, b); });
   return value;
+}
+
+/// In each aligned group of four lanes, the value of its lane `Source`.
+template <int Source, class T>
+__device__ inline T from_quad(T value) {
+  return by_words(value, [](int word) {
+    return __builtin_amdgcn_mov_dpp(word, Source * 0b01'01'01'01, 0xf, 0xf, true);
+  });
 }
 
 /// In each aligned group of 2 * `Half` lanes, the word of some lane in the group's other half. Up
