@@ -36,6 +36,12 @@ struct Description {
   }
 };
 
+/// Broadcasting and segments can ask for more elements than a tensor may have.
+void check_size(const ResultShape& shape) {
+  const nan8_tensor result{nullptr, NAN8_UINT8, shape.rank, shape.extents, nullptr};
+  [[maybe_unused]] const TensorType checked("the result", &result, Extents::may_be_unknown);
+}
+
 void describe_cast(Description& call) { call.add(call.chosen_type(), same_shape(call.x())); }
 
 void describe_element_wise(Description& call) {
@@ -43,7 +49,9 @@ void describe_element_wise(Description& call) {
   for (const TensorType* other : std::span(call.inputs).subspan(1)) {
     if (other != nullptr) check_types(call.operation, call.x(), *other);
   }
-  call.add(type, broadcast_shape(call.inputs));
+  const ResultShape shape = broadcast_shape(call.inputs);
+  check_size(shape);
+  call.add(type, shape);
 }
 
 void describe_scan(Description& call) {
@@ -78,6 +86,7 @@ void describe_reduction(Description& call) {
 
 void describe_segments(Description& call) {
   const ResultShape shape = segmented_shape(call.x(), *call.inputs[1]);
+  check_size(shape);
   add_reduced(call, shape, call.x().shape[0]);
 }
 

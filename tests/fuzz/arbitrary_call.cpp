@@ -20,7 +20,7 @@ AssertionResult unspecified() { return ::testing::AssertionSuccess(); }
 
 ArbitraryCalls::Verdict ArbitraryCalls::call_elementwise(Arguments& a) const {
   Random& random = a.random;
-  const int64_t which = random.between(0, 5);
+  const int64_t which = random.between(0, 6);
   const Shape shape = a.shape();
   const auto& x = a.input(a.type(which == 0 ? float_types() : number_types()), shape);
   const nan8_min_max_options options{0, a.choice(2)};
@@ -47,16 +47,28 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_elementwise(Arguments& a) const {
 
   const auto& out = a.output(x.type(), shape);
   Verdict verdict;
-  if (which == 3) {
+  const auto broadcast_input = [&] {
     Shape other(shape.begin() + random.between(0, std::ssize(shape) / 2), shape.end());
     for (int64_t& extent : other) extent = random.one_in(4) ? 1 : extent;
-    const auto& b = a.input(x.type(), other);
+    return &a.input(x.type(), other);
+  };
+  if (which == 3) {
+    const auto& b = *broadcast_input();
     a.call(is_max ? nan8_maximum : nan8_minimum, 0, x, b, out, &options);
     verdict = [=, this, &x, &b, &out] { return picks(x.array, b.array, rule, out.layout); };
   } else if (which == 4) {
     const Scalar b = a.number();
     a.call(is_max ? nan8_maximum_scalar : nan8_minimum_scalar, 0, x, &b, out, &options);
     verdict = [=, this, &x, &out] { return picks_scalar(x.array, b, rule, out.layout); };
+  } else if (which == 5) {
+    const auto* lo = random.one_in(4) ? nullptr : broadcast_input();
+    const auto* hi = random.one_in(4) ? nullptr : broadcast_input();
+    a.call(nan8_clamp_arrays, 0, x, lo != nullptr ? &lo->c : nullptr,
+           hi != nullptr ? &hi->c : nullptr, out, &options);
+    verdict = [=, this, &x, &out] {
+      return clamps_to_arrays(x.array, lo != nullptr ? &lo->array : nullptr,
+                              hi != nullptr ? &hi->array : nullptr, rule.nan, out.layout);
+    };
   } else {
     const auto lo = a.optional_number();
     const auto hi = a.optional_number();
