@@ -43,6 +43,22 @@ TEST_P(Segments, SharesThatSpanManyWindows) {
   }
 }
 
+TEST_P(Segments, AHubsWinnerMayLieInAnyShare) {
+  Random random(22);
+  for (const int64_t features : {1, 40}) {
+    const int64_t rows = 200000 / features;
+    for (int64_t winner = 1; winner < rows; winner += rows / (is_emulated() ? 2 : 7)) {
+      Codes codes(rows * features, 1);
+      for (int64_t f = 0; f < features; ++f) {  // and a tie after it
+        for (const int64_t row : {winner, random.between(winner, rows - 1)})
+          codes[row * features + f] = 2;
+      }
+      const Array x(backend(), DType::float32, {{rows, features}}, codes);
+      ASSERT_TRUE(reduces(x, offsets_for({1, rows - 2, 1}), {})) << winner;
+    }
+  }
+}
+
 TEST_P(Segments, GraphsWithFeatures) {
   Random random(19);
   for (const int64_t features : {2, 3, 4, 16, 17, 64, 100, 512, 1100}) {

@@ -41,33 +41,35 @@ template <bool HasFeatures, class Bits, class Index>
 __device__ inline void finish_feature(const Reduction<Bits, Index>& r, const CutSegment<Index>& cut,
                                       int features, int feature, int lane_bits) {
   using Key = typename Keys<Bits>::Key;
-  constexpr int batch = 4;
   const int lanes = 1 << lane_bits;
 
   // Shares follow each other along the line, so a tie goes to the earlier, and `at` is a share.
   Leader<Bits> own;
   Index position = 0;
-  int next = cut.first + (int(threadIdx.x) & (lanes - 1));
-  for (int left = ((cut.last - cut.first) >> lane_bits) + 1; left > 0; left -= batch) {
-    const auto share = [&](int i) { return min_of(next + i * lanes, cut.last); };
-    int64_t keys[batch];
-    int64_t positions[batch];
-    for_first<batch>(left, [&](int i) {
+  const auto meet = [&]<int Batch>(int first) {
+    const auto share = [&](int i) {
+      return min_of(first + (int(threadIdx.x) & (lanes - 1)) + i * lanes, cut.last);
+    };
+    Candidate found[Batch];
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
       const Candidate* carries = share(i) == cut.last ? r.carries.heads : r.carries.tails;
-      const Candidate found = carries[uint32_t(share(i) * features + feature)];
-      keys[i] = found.key;
-      positions[i] = found.position;
-    });
-    for_first<batch>(left, [&](int i) {
+      found[i] = carries[uint32_t(share(i) * features + feature)];
+    }
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
       // Among bad offsets a head may never have been written, and then holds anything.
-      const bool is_on_line = uint64_t(positions[i]) < uint64_t(r.segments.positions);
-      if (is_on_line & ((Key(keys[i]) > own.key) | (own.at == own.nowhere))) {
-        own = {Key(keys[i]), uint32_t(share(i))};
-        position = Index(positions[i]);
+      const bool is_on_line = uint64_t(found[i].position) < uint64_t(r.segments.positions);
+      if (is_on_line & ((Key(found[i].key) > own.key) | (own.at == own.nowhere))) {
+        own = {Key(found[i].key), uint32_t(share(i))};
+        position = Index(found[i].position);
       }
-    });
-    next += batch * lanes;
-  }
+    }
+  };
+  meet.template operator()<1>(cut.first);
+  for (int first = cut.first + lanes; first <= cut.last; first += tuning::carries_in_flight * lanes)
+    meet.template operator()<tuning::carries_in_flight>(first);
+
   const Leader<Bits> best = agree_on_best(own, min_of(lanes, wave::size));
   if (own.at != best.at) return;
 

@@ -17,6 +17,9 @@ inline constexpr int features_per_gather = 32;
 /// Positions within a chunk or a share have 32 bits, with room for a look past its end.
 inline constexpr int longest_chunk = 1 << 30;
 
+/// Where a segment has more carries than a wave has lanes, each lane loads this many at once.
+inline constexpr int carries_in_flight = 8;
+
 // Rows of one length.
 
 /// Two waves for each of an MI355X's SIMDs. A lane gets a second pack only beyond that many lanes.

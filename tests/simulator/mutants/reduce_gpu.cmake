@@ -8,8 +8,8 @@ nan8_add_mutant(a_record_wins_a_tie CHIP gfx1201 SOURCE hip/reduce/reduce.hip HE
   REPLACE "earlier_key >= record_key" WITH "earlier_key > record_key"
   FAILS Segments.Balanced*)
 nan8_add_mutant(a_lost_carry CHIP gfx1201 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/carries.hpp
-  REPLACE "int next = cut.first +" WITH "int next = cut.first + 1 +"
-  FAILS Segments.Balanced*)
+  REPLACE "first = cut.first + lanes" WITH "first = cut.first + 4 * lanes"
+  FAILS Segments.AHubs*)
 nan8_add_mutant(nan_payloads_count CHIP gfx942 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/keys.hpp
   REPLACE "halves::add_saturating(raw, halves::both(uint16_t(shift_)))" WITH "halves::add(raw, halves::both(uint16_t(shift_)))"
   FAILS Axis.*)
