@@ -41,9 +41,6 @@ function(nan8_add_backend_test name program backend label)
   if(label STREQUAL "gpu" AND NAN8_TEST_LAUNCHER)
     list(PREPEND command ${NAN8_TEST_LAUNCHER})
     list(APPEND environment NAN8_EMULATED=1)
-  elseif(CMAKE_CROSSCOMPILING_EMULATOR)
-    list(PREPEND command ${CMAKE_CROSSCOMPILING_EMULATOR})
-    list(APPEND environment NAN8_EMULATED=1)
   endif()
   if(NAN8_REQUIRE_GPU OR label STREQUAL "simulator")
     list(APPEND environment NAN8_REQUIRE_GPU=1)
@@ -72,9 +69,6 @@ foreach(backend portable neon avx2 avx512 avx512_vbmi threads)
   nan8_add_backend_test(${backend} nan8_tests ${backend} cpu)
 endforeach()
 set_tests_properties(portable.slow PROPERTIES COST 1000)  # the longest starts first
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
-  set_tests_properties(neon PROPERTIES SKIP_RETURN_CODE -1)  # every such CPU has it, so a skip fails
-endif()
 foreach(backend gpu graph)
   nan8_add_backend_test(${backend} nan8_tests ${backend} gpu)
 endforeach()
@@ -94,6 +88,16 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   add_test(NAME races COMMAND nan8_tests --gtest_filter=${filter}/threads)
   set_tests_properties(races PROPERTIES ENVIRONMENT
     "OMP_TOOL_LIBRARIES=${NAN8_ARCHER};TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1")
+endif()
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  # The cases about vector code. Those about layouts and threads would take minutes in an emulator.
+  set(vectorized Axis.Every* Axis.Short* Axis.Two* Cases.* Cast.* Classify.* Environment.*
+    Layouts.Every* MinMax.* Quantize.Edge* Quantize.Every* Quantize.TheGranularities* Scales.*
+    Segments.Balanced* Segments.Graphs*)
+  list(JOIN vectorized "/neon:" filter)
+  add_test(NAME emulated_neon COMMAND nan8_tests --gtest_filter=${filter}/neon)
+  set_tests_properties(emulated_neon PROPERTIES ENVIRONMENT NAN8_EMULATED=1)
 endif()
 
 enable_language(C)
