@@ -21,11 +21,12 @@ endif()
 
 function(nan8_add_module name)
   nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nan8${name}
-    src/arguments.cpp src/call.cpp src/dlpack.cpp src/functions.cpp src/module.cpp
-    src/numpy_arrays.cpp ${ARGN})
+    src/arguments.cpp src/call.cpp src/dlpack.cpp src/module.cpp src/numpy_arrays.cpp
+    src/operand.cpp src/operations.cpp src/placement.cpp ${ARGN})
   nan8_set_options(${name})
   target_link_libraries(${name} PRIVATE Python::NumPy)
-  target_link_options(${name} PRIVATE LINKER:-Bsymbolic)  # whatever other nan8 the process has
+  # The module calls its own copy of nan8, even if the process has loaded another.
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
   target_compile_definitions(${name} PRIVATE NAN8_VERSION="${PROJECT_VERSION}"
     NAN8_GPU_BACKEND="${backend}" NAN8_GPU_RUNTIME="${runtime}")
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY nan8)
@@ -45,11 +46,11 @@ else()
 endif()
 
 # With the sources beside the modules, this folder of the build can be put on PYTHONPATH.
-file(GLOB sources CONFIGURE_DEPENDS nan8/*.py)
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nan8)
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS nan8/*.py)
 foreach(source IN LISTS sources)
-  cmake_path(GET source FILENAME name)
-  file(CREATE_LINK ${source} ${CMAKE_CURRENT_BINARY_DIR}/nan8/${name} SYMBOLIC)
+  cmake_path(GET source PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${CMAKE_CURRENT_BINARY_DIR}/${source} SYMBOLIC)
 endforeach()
 
 if(NAN8_BUILD_TESTS)

@@ -1,11 +1,13 @@
 """fp8 casts, quantization and NaN-aware reductions, with the same bytes on every CPU and GPU.
 
 Every function takes NumPy arrays, PyTorch tensors and other DLPack producers, and returns results
-in its input's own library and on its device. A `dtype` is a name, or a NumPy, ml_dtypes or PyTorch
-dtype. A bad value raises ValueError and a bad type TypeError, and `out` is then untouched.
+in its input's own library and on its device. A `dtype` is a PyTorch dtype, or anything that
+`numpy.dtype` takes. A bad value raises ValueError and a bad type TypeError, and `out` is then
+untouched.
 """
 
-from nan8._backends import backends, register_torch_operators, set_num_threads, version
+from nan8._adopt import register_torch_operators
+from nan8._backends import backends, set_num_threads, version
 from nan8._elementwise import cast, clamp, isfinite, isinf, isnan, maximum, minimum, scan_nonfinite
 from nan8._quantization import dequantize, quantize, to_fnuz
 from nan8._reductions import (

@@ -1,41 +1,90 @@
-"""Finds the library that serves a call."""
+"""Finds the library that serves a call. Every call passes here, so the common cases come first."""
 
+import importlib
+from collections.abc import Sequence
 from sys import modules
 from typing import Any
 
-from numpy import asarray, generic, ndarray
+from numpy import generic, ndarray
 
 from nan8 import _array_api, _numpy
 from nan8._library import Library
 from nan8._numpy import NUMPY
 from nan8._types import LITERALS, Array
 
+_with_torch: Any = None
+
+
+def register_torch_operators() -> None:
+    """Defines `torch.ops.nan8`, as the first tensor would. Loading an exported program needs it."""
+    importlib.import_module("nan8._torch")
+
+
+def _torch_side(torch: Any) -> Any:
+    """An import statement would be a tenth of a small call, so the module is remembered. But
+    torch.compile must not see that global, or it would compile again when it changed."""
+    global _with_torch
+    is_compiling = torch.compiler.is_dynamo_compiling()
+    if not is_compiling and _with_torch is not None:
+        return _with_torch
+    import nan8._torch
+
+    if not is_compiling:
+        _with_torch = nan8._torch
+    return nan8._torch
+
 
 def _is_pair_of_arrays(out: Any) -> bool:
     return type(out) is tuple and len(out) == 2 and type(out[0]) is type(out[1]) is ndarray
 
 
-def adopt(x: Any, other: Any, out: Any, literal: str | None = None) -> tuple[Library, Array, Array]:
-    """The library, and the two operands as its arrays. `other` may be None.
+def adopt(x: Any, out: Any, wants_floats: bool = False) -> tuple[Library, Array]:
+    """The library of a call with one operand, and that operand as its array.
 
-    If `other` is a Python number or list, `literal` is the dtype to give it.
+    With `wants_floats`, Python's integers count as floats.
     """
-    if (
-        type(x) is ndarray
-        and (other is None or type(other) is ndarray)
-        and (out is None or type(out) is ndarray or _is_pair_of_arrays(out))
-    ):
-        return NUMPY, x, other
+    if type(x) is ndarray and (out is None or type(out) is ndarray or _is_pair_of_arrays(out)):
+        return NUMPY, x
+    torch = modules.get("torch")
+    if torch is not None and isinstance(x, torch.Tensor):
+        return _torch_side(torch).library_for((x,), out), x
+    library, (x,) = adopt_all((_numpy.as_floats(x) if wants_floats else x,), out)
+    return library, x
+
+
+def adopt_all(
+    operands: Sequence[Any], out: Any, literal: str | None = None
+) -> tuple[Library, Sequence[Array]]:
+    """The library, and the operands as its arrays.
+
+    `literal` is the dtype for Python numbers and lists, other than the first operand.
+    """
+    for x in operands:
+        if type(x) is not ndarray:
+            break
+    else:
+        if out is None or type(out) is ndarray or _is_pair_of_arrays(out):
+            return NUMPY, operands
 
     torch = modules.get("torch")
-    if torch is not None and (isinstance(x, torch.Tensor) or isinstance(other, torch.Tensor)):
-        import nan8._torch
+    if torch is not None:
+        tensor, has_others = None, False
+        for x in operands:
+            if not isinstance(x, torch.Tensor):
+                has_others = True
+            elif tensor is None:
+                tensor = x
+        if tensor is not None:
+            with_torch = _torch_side(torch)
+            if has_others:
+                operands = with_torch.as_tensors(operands, tensor, literal)
+            return with_torch.library_for(operands, out), operands
 
-        return nan8._torch.adopt(x, other, out, literal)
-
-    is_literal = isinstance(other, LITERALS)
-    if is_literal and literal is not None:
-        other = asarray(other, literal)
-    if _numpy.is_on_gpu(x):
-        return _array_api.adopt(x, other, is_literal or isinstance(other, generic))
-    return _numpy.adopt(x, other, out)
+    # The first operand that is an array decides the library of the results.
+    lender = next((x for x in operands if not isinstance(x, LITERALS)), None)
+    if _numpy.is_on_gpu(lender):
+        return _array_api.adopt_on_gpu(operands, lender, literal)
+    arrays = _numpy.as_arrays(operands, out, literal)
+    if hasattr(lender, "__array_namespace__") and not isinstance(lender, (ndarray, generic)):
+        return _array_api.OnHost(lender, operands), arrays
+    return NUMPY, arrays

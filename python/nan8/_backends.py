@@ -1,4 +1,4 @@
-"""The two compiled modules."""
+"""The two compiled modules: one for the CPU, and one that is loaded with the first GPU array."""
 
 import ctypes
 import functools
@@ -29,11 +29,6 @@ def gpu() -> Any:
 def backends() -> tuple[str, ...]:
     """The back ends of this build: "cpu", and "hip" if ROCm was found when it was installed."""
     return ("cpu", cpu.gpu_backend) if cpu.gpu_backend else ("cpu",)
-
-
-def register_torch_operators() -> None:
-    """Defines `torch.ops.nan8`, as the first tensor would. Loading an exported program needs it."""
-    importlib.import_module("nan8._torch")
 
 
 def set_num_threads(n: int | None) -> None:

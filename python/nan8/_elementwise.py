@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from numpy import generic
+from numpy import ndarray
 
-from nan8._adopt import adopt
+from nan8._adopt import adopt, adopt_all
 from nan8._library import Library
-from nan8._types import NUMBERS, Array, DType, Nan, Number, Overflow, read_number
+from nan8._types import NUMBERS, Array, DType, Nan, Overflow
+
+# Sets, because a miss in a tuple of types costs a small call 5%.
+_NUMBERS = frozenset(NUMBERS)
+_PLAIN_BOUNDS = _NUMBERS | {type(None)}
 
 
 def cast(x: Array, dtype: DType, *, overflow: Overflow = "saturate", out: Array = None) -> Array:
@@ -15,32 +19,44 @@ def cast(x: Array, dtype: DType, *, overflow: Overflow = "saturate", out: Array 
     With "saturate", finite values stop at the largest and Inf stays non-finite. With
     "saturate_inf", Inf saturates too. With "nan", overflow gives NaN, or Inf in e5m2.
     """
-    library, x, _ = adopt(x, None, out)
+    library, x = adopt(x, out, True)
     return library.functions.cast(out, x, dtype, overflow)
 
 
-def _with_room_for(library: Library, x: Array, number: float) -> Array:
-    return library.convert(x, library.promote(x, number)) if library.is_integer(x) else x
+def _pick_number(is_max: bool, library: Library, a: Array, b: Any, nan: str, out: Array) -> Array:
+    pick = library.functions.maximum_scalar if is_max else library.functions.minimum_scalar
+    return pick(out, library.with_room_for(a, b), b, nan)
 
 
-def _pick(name: str, a: Any, b: Any, nan: str, out: Array) -> Array:
-    if type(a) in NUMBERS:
-        a, b = b, a
-    if type(b) in NUMBERS:
-        library, a, _ = adopt(a, None, out)
-        if type(b) is float:
-            a = _with_room_for(library, a, b)
-        return getattr(library.functions, name + "_scalar")(out, a, b, nan)
-    if b is None:
-        raise TypeError(f"{name} needs two operands, but one is None")
-    library, first, second = adopt(a, b, out)
+def _pick_swapped(is_max: bool, library: Library, a: Any, b: Array, nan: str, out: Array) -> Array:
+    """The operation takes its number second, so its messages have the operands' names swapped."""
+    try:
+        return _pick_number(is_max, library, b, a, nan, out)
+    except (TypeError, ValueError) as error:
+        subject, _, rest = str(error).partition(" ")
+        subject = {"a": "b", "b": "a"}.get(subject, subject)
+        raise type(error)(f"{subject} {rest}") from None
+
+
+def _pick(is_max: bool, a: Any, b: Any, nan: str, out: Array) -> Array:
+    if a is None or b is None:
+        raise TypeError(f"{'a' if a is None else 'b'} should be an array or a number, not None")
+    if type(b) in _NUMBERS:
+        library, a = adopt(a, out)
+        return _pick_number(is_max, library, a, b, nan, out)
+    if type(a) in _NUMBERS:
+        library, b = adopt(b, out)
+        return _pick_swapped(is_max, library, a, b, nan, out)
+
+    library, (first, second) = adopt_all((a, b), out)
     if first.dtype != second.dtype:
-        if library.has_weak_numpy_scalars and (isinstance(a, generic) or isinstance(b, generic)):
-            a, b = (x.item() if isinstance(x, generic) else x for x in (a, b))
-            return _pick(name, a, b, nan, out)
-        dtype = library.promote(first, second)
-        first, second = library.convert(first, dtype), library.convert(second, dtype)
-    return getattr(library.functions, name)(out, first, second, nan)
+        if library.counts_as_number(b, first):
+            return _pick_number(is_max, library, first, library.read_number("b", b), nan, out)
+        if library.counts_as_number(a, second):
+            return _pick_swapped(is_max, library, library.read_number("a", a), second, nan, out)
+        first, second = library.promoted((first, second))
+    pick = library.functions.maximum if is_max else library.functions.minimum
+    return pick(out, first, second, nan)
 
 
 def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
@@ -49,40 +65,79 @@ def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) ->
     "propagate" gives NaN for one NaN, and "ignore" only for two. With "assume_none" a NaN gives an
     unspecified value.
     """
-    return _pick("maximum", a, b, nan, out)
+    return _pick(True, a, b, nan, out)
 
 
 def minimum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
     """The smaller of each pair; see `maximum`."""
-    return _pick("minimum", a, b, nan, out)
+    return _pick(False, a, b, nan, out)
+
+
+def _is_array_bound(bound: Any) -> bool:
+    """A 0-d array counts as a number, unless it needs a gradient."""
+    if isinstance(bound, (list, tuple)):
+        return True
+    if isinstance(bound, ndarray):
+        return bound.ndim > 0
+    if not hasattr(bound, "ndim"):
+        return hasattr(bound, "__dlpack__")
+    return bool(bound.ndim > 0 or getattr(bound, "requires_grad", False))
+
+
+def _clamp_by_arrays(x: Any, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
+    library, operands = adopt_all(
+        (x, *[bound for bound in (lo, hi) if _is_array_bound(bound)]), out
+    )
+    x, *bounds = library.promoted(operands)
+    array_lo = bounds[0] if _is_array_bound(lo) else None
+    array_hi = bounds[-1] if _is_array_bound(hi) else None
+    if len(bounds) == 2 or lo is None or hi is None:
+        return library.functions.clamp_arrays(out, x, array_lo, array_hi, nan)
+
+    # With an array and a number, each gets a pass, so that the number still rounds inward.
+    if array_lo is None:
+        lo = library.read_number("lo", lo)
+        raised = library.functions.clamp(None, library.with_room_for(x, lo), lo, None, nan)
+    else:
+        raised = library.functions.clamp_arrays(None, x, array_lo, None, nan)
+    return clamp(raised, None, hi, nan=nan, out=out)
 
 
 def clamp(
-    x: Array, lo: Number | None, hi: Number | None, *, nan: Nan = "propagate", out: Array = None
+    x: Array, lo: Array = None, hi: Array = None, *, nan: Nan = "propagate", out: Array = None
 ) -> Array:
-    """`minimum(maximum(x, lo), hi)` in one pass. Bounds round inward; either may be None."""
-    library, x, _ = adopt(x, None, out)
-    lo, hi = read_number("lo", lo), read_number("hi", hi)
-    if isinstance(lo, float) or isinstance(hi, float):
-        x = _with_room_for(library, x, 0.0)
+    """`minimum(maximum(x, lo), hi)`. Each bound is a number, an array that broadcasts, or None.
+
+    A number rounds inward to `x`'s type, so that no result lies outside it.
+    """
+    are_plain = type(lo) in _PLAIN_BOUNDS and type(hi) in _PLAIN_BOUNDS
+    if not are_plain and (_is_array_bound(lo) or _is_array_bound(hi)):
+        return _clamp_by_arrays(x, lo, hi, nan, out)
+    library, x = adopt(x, out)
+    if not are_plain:
+        lo = None if lo is None else library.read_number("lo", lo)
+        hi = None if hi is None else library.read_number("hi", hi)
+    x = library.with_room_for(x, lo)
+    if type(hi) is not type(lo) or not are_plain:
+        x = library.with_room_for(x, hi)
     return library.functions.clamp(out, x, lo, hi, nan)
 
 
 def isnan(x: Array, *, out: Array = None) -> Array:
     """Whether each element is NaN. An integer never is."""
-    library, x, _ = adopt(x, None, out)
+    library, x = adopt(x, out)
     return library.functions.isnan(out, x)
 
 
 def isinf(x: Array, *, out: Array = None) -> Array:
     """Whether each element is Inf, of either sign."""
-    library, x, _ = adopt(x, None, out)
+    library, x = adopt(x, out)
     return library.functions.isinf(out, x)
 
 
 def isfinite(x: Array, *, out: Array = None) -> Array:
     """Whether each element is neither NaN nor Inf."""
-    library, x, _ = adopt(x, None, out)
+    library, x = adopt(x, out)
     return library.functions.isfinite(out, x)
 
 
@@ -91,5 +146,5 @@ def scan_nonfinite(x: Array) -> Array:
 
     That position is row-major, or -1 if there is none.
     """
-    library, x, _ = adopt(x, None, None)
+    library, x = adopt(x, None)
     return library.functions.scan_nonfinite(None, x)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nan8._adopt import adopt
+from nan8._adopt import adopt, adopt_all
 from nan8._types import Array, DType, Number, ReductionNan
 
 
@@ -21,7 +21,7 @@ def argmax(
     The first of equal values wins, and -0 equals +0. "propagate" picks the first NaN, and "ignore"
     picks one only if there is nothing else.
     """
-    library, x, _ = adopt(x, None, out)
+    library, x = adopt(x, out)
     search = library.functions.argmax_with_values if return_values else library.functions.argmax
     return search(out, x, axis, nan, keepdims, index_dtype)
 
@@ -37,34 +37,38 @@ def argmin(
     out: Any = None,
 ) -> Any:
     """The index of the smallest element; see `argmax`."""
-    library, x, _ = adopt(x, None, out)
+    library, x = adopt(x, out)
     search = library.functions.argmin_with_values if return_values else library.functions.argmin
     return search(out, x, axis, nan, keepdims, index_dtype)
 
 
 def amax(
     x: Array,
-    axis: int | None = None,
+    axis: int | tuple[int, ...] | None = None,
     *,
     nan: ReductionNan = "propagate",
     keepdims: bool = False,
     out: Array = None,
 ) -> Array:
-    """`maximum`, folded over an axis or over the whole array."""
-    library, x, _ = adopt(x, None, out)
+    """`maximum`, folded over an axis, a tuple of axes, or the whole array."""
+    library, x = adopt(x, out)
+    if axis is not None and type(axis) is not int and isinstance(axis, (tuple, list)):
+        return library.functions.amax_axes(out, x, axis, nan, keepdims)
     return library.functions.amax(out, x, axis, nan, keepdims)
 
 
 def amin(
     x: Array,
-    axis: int | None = None,
+    axis: int | tuple[int, ...] | None = None,
     *,
     nan: ReductionNan = "propagate",
     keepdims: bool = False,
     out: Array = None,
 ) -> Array:
-    """`minimum`, folded over an axis or over the whole array."""
-    library, x, _ = adopt(x, None, out)
+    """`minimum`, folded over an axis, a tuple of axes, or the whole array."""
+    library, x = adopt(x, out)
+    if axis is not None and type(axis) is not int and isinstance(axis, (tuple, list)):
+        return library.functions.amin_axes(out, x, axis, nan, keepdims)
     return library.functions.amin(out, x, axis, nan, keepdims)
 
 
@@ -88,7 +92,7 @@ def segment_argmax(
         check: On a GPU, waits to learn whether the offsets were bad, unless a graph is being
             captured. The outputs are unspecified if they were. The CPU always checks first.
     """
-    library, x, offsets = adopt(x, offsets, out)
+    library, (x, offsets) = adopt_all((x, offsets), out)
     results: tuple[Array, Array] = library.functions.segment_argmax(
         out, x, offsets, nan, absolute, empty, index_dtype, check
     )
@@ -107,7 +111,7 @@ def segment_argmin(
     out: Any = None,
 ) -> tuple[Array, Array]:
     """`(values, indices)` of each segment's smallest element; see `segment_argmax`."""
-    library, x, offsets = adopt(x, offsets, out)
+    library, (x, offsets) = adopt_all((x, offsets), out)
     results: tuple[Array, Array] = library.functions.segment_argmin(
         out, x, offsets, nan, absolute, empty, index_dtype, check
     )
@@ -124,7 +128,7 @@ def segment_max(
     out: Array = None,
 ) -> Array:
     """`maximum`, folded over each segment; see `segment_argmax`."""
-    library, x, offsets = adopt(x, offsets, out)
+    library, (x, offsets) = adopt_all((x, offsets), out)
     return library.functions.segment_max(out, x, offsets, nan, empty, check)
 
 
@@ -138,5 +142,5 @@ def segment_min(
     out: Array = None,
 ) -> Array:
     """`minimum`, folded over each segment; see `segment_argmax`."""
-    library, x, offsets = adopt(x, offsets, out)
+    library, (x, offsets) = adopt_all((x, offsets), out)
     return library.functions.segment_min(out, x, offsets, nan, empty, check)

@@ -1,54 +1,51 @@
-"""argmax over the ranks of `torch.distributed`."""
+"""argmax over the processes of `torch.distributed`."""
 
 from typing import Any
 
-from nan8._elementwise import isnan
+from nan8._arguments import read_axis
 from nan8._reductions import argmax
-from nan8._types import Array, ReductionNan, read_axis
+from nan8._types import Array, ReductionNan
 
-_COLUMNS = 2**32
-_LOWEST, _HIGHEST = -(2**31), 2**31 - 1
+_NOWHERE = 2**63 - 1
+"""The position that an empty shard reports. It sorts after every real one."""
 
 
-def _order_of(values: Array, nan: str) -> Array:
-    """Numbers in int32's range that order as `argmax` orders the values."""
+def _winners(x: Array, start: int, axis: int, nan: ReductionNan, bits: Any) -> Array:
+    """This shard's positions in the whole, stacked on the bits of its values, as int64."""
     import torch
 
-    if not values.is_floating_point():
-        return values.long() + (0 if values.dtype.is_signed else _LOWEST)
-    width = 8 * values.itemsize
-    bits = values.view(getattr(torch, f"int{width}")).long()
-    magnitudes = bits & (2 ** (width - 1) - 1)
-    order = torch.where(bits < 0, -magnitudes, magnitudes)
-    return order.masked_fill(isnan(values), _HIGHEST if nan == "propagate" else _LOWEST)
+    if x.shape[axis] == 0:
+        return x.new_full((2, *x.shape[:axis], *x.shape[axis + 1 :]), _NOWHERE, dtype=torch.int64)
+    values, indices = argmax(x.detach(), axis, nan=nan, return_values=True)
+    return torch.stack([indices + start, values.view(bits).long()])
 
 
 def sharded_argmax(
     x: Array, start: int, axis: int = -1, *, nan: ReductionNan = "propagate", group: Any = None
 ) -> Array:
-    """`argmax` of a tensor whose `axis` is split over ranks, with one all-reduce of int64.
+    """`argmax` of a tensor whose `axis` is split over processes, with one all-gather of int64.
 
-    Every rank of `group` calls it, with its own shard `x` and the position `start` of that in the
-    whole. Each gets the same int64 positions. A shard may be empty, as long as some other isn't.
-    Values have up to 32 bits, and the whole axis up to 2**32 elements.
+    Every process of `group` calls it, with its own shard `x` and the position `start` of that in
+    the whole. Each gets the same int64 positions. A shard may be empty; if all are, they are -1.
     """
     import torch
 
     if not isinstance(x, torch.Tensor):
         raise TypeError(f"x should be a PyTorch tensor, not {type(x).__name__}")
-    if x.itemsize > 4:
-        raise TypeError(f"x is {x.dtype}, but a value has to fit in 32 bits")
-    axis = read_axis(axis, x.ndim)
-    if not 0 <= start <= _COLUMNS - x.shape[axis]:
-        raise ValueError(f"a shard of {x.shape[axis]} from {start} doesn't lie in [0, 2**32)")
+    if not -x.ndim <= read_axis(axis) < x.ndim:
+        raise ValueError(f"axis is {axis}, but x has shape {list(x.shape)}")
+    if not 0 <= start <= _NOWHERE - x.shape[axis]:
+        raise ValueError(f"a shard of {x.shape[axis]} from {start} doesn't lie in [0, 2**63 - 1)")
 
-    if x.shape[axis] == 0:
-        keys = x.new_full(
-            x.shape[:axis] + x.shape[axis + 1 :], _LOWEST * _COLUMNS, dtype=torch.int64
-        )
-    else:
-        values, indices = argmax(x.detach(), axis, nan=nan, return_values=True)
-        keys = _order_of(values, nan) * _COLUMNS + (_COLUMNS - 1 - start - indices)
-    keys = keys.contiguous()
-    torch.distributed.all_reduce(keys, torch.distributed.ReduceOp.MAX, group)
-    return _COLUMNS - 1 - (keys & (_COLUMNS - 1))
+    bits = getattr(torch, f"int{8 * min(x.itemsize, 8)}")
+    ours = _winners(x, start, axis % x.ndim, nan, bits)
+    gathered = ours.new_empty((torch.distributed.get_world_size(group), *ours.shape))
+    torch.distributed.all_gather(list(gathered.unbind()), ours, group)
+
+    # Once the shards' winners are in order of position, `argmax` among them breaks ties as it
+    # would in the whole. An empty shard repeats the first winner, so it can never come out ahead.
+    positions, order = gathered[:, 0].sort(0)
+    values = gathered[:, 1].gather(0, order.where(positions != _NOWHERE, order[:1]))
+    best = argmax(values.to(bits).view(x.dtype), 0, nan=nan, keepdims=True)
+    position = positions.gather(0, best)[0]
+    return position.where(position != _NOWHERE, -1)

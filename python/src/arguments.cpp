@@ -1,97 +1,91 @@
 #include "python/src/arguments.hpp"
 
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string_view.h>
-
-#include <algorithm>
 #include <cmath>
 #include <string>
-
-#include "python/src/errors.hpp"
 
 namespace nan8::python {
 namespace {
 
-nb::handle readers;
-nb::handle known_dtypes;
+template <class... Arguments>
+nb::object ask_python(const char* reader, const Arguments&... arguments) {
+  return invoke("nan8._arguments", reader, arguments...);
+}
 
-/// The position of `given` among `choices`, which are in the order of their enum.
-int32_t read_choice(const char* name, nb::handle given,
-                    std::initializer_list<std::string_view> choices) {
-  std::string_view text;
-  const bool is_text = nb::try_cast(given, text);
-  const auto* found = std::ranges::find(choices, text);
-  if (found != choices.end()) return int32_t(found - choices.begin());
+bool read_int64(nb::handle given, int64_t& value) {
+  return PyLong_CheckExact(given.ptr()) && nb::try_cast(given, value);
+}
+
+}  // namespace
+
+int32_t read_choice(const char* name, nb::handle given, std::span<const std::string_view> choices) {
+  const bool is_text = PyUnicode_Check(given.ptr());
+  if (is_text) {
+    Py_ssize_t size = 0;
+    const char* text = PyUnicode_AsUTF8AndSize(given.ptr(), &size);
+    if (text == nullptr) throw nb::python_error();
+    for (size_t i = 0; i < choices.size(); ++i) {
+      if (choices[i] == std::string_view(text, size)) return int32_t(i);
+    }
+  }
   std::string listed;
   for (const std::string_view choice : choices) (listed += listed.empty() ? "" : ", ") += choice;
   refuse(is_text ? PyExc_ValueError : PyExc_TypeError, "%s is %R, but should be one of: %s", name,
          given.ptr(), listed.c_str());
 }
 
-nb::object reader(const char* name) { return readers.attr(name); }
-
-}  // namespace
-
-void import_readers() {
-  readers = nb::module_::import_("nan8._types").release();
-  known_dtypes = nb::dict().release();
+nan8_dtype read_dtype(const char* name, nb::handle given) {
+  static const nb::handle known = nb::dict().release();
+  if (PyObject* number = PyDict_GetItemWithError(known.ptr(), given.ptr()))
+    return nan8_dtype(PyLong_AsLong(number));
+  const bool is_hashable = PyErr_Occurred() == nullptr;
+  PyErr_Clear();
+  const nb::object number = ask_python("read_dtype", name, given);
+  if (is_hashable) known[given] = number;
+  return nb::cast<nan8_dtype>(number);
 }
 
-OutPair::OutPair(nb::handle out) {
-  if (out.is_none()) return;
-  const nb::object pair = reader("split_out")(out);
-  first = pair[0];
-  second = pair[1];
+bool read_flag(nb::handle given) {
+  const int truth = PyObject_IsTrue(given.ptr());
+  if (truth < 0) throw nb::python_error();
+  return truth != 0;
 }
 
-nan8_overflow read_overflow(nb::handle given) {
-  return read_choice("overflow", given, {"saturate", "saturate_inf", "nan"});
+int64_t read_axis(nb::handle given) {
+  if (int64_t axis = 0; read_int64(given, axis)) return axis;
+  return nb::cast<int64_t>(ask_python("read_axis", given));
 }
 
-nan8_nan_policy read_nan(nb::handle given) {
-  return read_choice("nan", given, {"propagate", "ignore", "assume_none"});
+int32_t read_axes(nb::handle given, Extents& axes) {
+  if (nb::len(given) > axes.size())
+    refuse(PyExc_ValueError, "axis is %R, which is more axes than x has", given.ptr());
+  const nb::tuple fixed(given);
+  for (size_t i = 0; i < fixed.size(); ++i) axes.at(i) = read_axis(fixed[i]);
+  return int32_t(fixed.size());
 }
 
-nan8_scale_rule read_scale_rule(nb::handle given) {
-  if (given.is_none()) return NAN8_SCALE_DEFAULT;
-  return NAN8_SCALE_EXACT + read_choice("scale_rule", given, {"exact", "pow2_ceil", "pow2_floor"});
-}
-
-nan8_dtype read_dtype(nb::handle given) {
-  PyObject* number = PyDict_GetItemWithError(known_dtypes.ptr(), given.ptr());
-  if (number != nullptr) return nan8_dtype(PyLong_AsLong(number));
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  known_dtypes[given] = reader("number_of")(given);
-  return read_dtype(given);
-}
-
-bool read_flag(nb::handle given) { return bool(nb::bool_(given)); }
-
-int32_t read_axis(nb::handle given, int32_t rank) {
-  if (given.is_none()) return NAN8_ALL_AXES;
-  int32_t axis = 0;
-  if (PyLong_CheckExact(given.ptr()) && nb::try_cast(given, axis) && -rank <= axis && axis < rank) {
-    return axis < 0 ? axis + rank : axis;
-  }
-  return nb::cast<int32_t>(reader("read_axis")(given, rank));
-}
-
-std::optional<Scalar> read_number(const char* name, nb::handle given) {
-  if (given.is_none()) return std::nullopt;
+Scalar read_number(const char* name, nb::handle given) {
   if (PyFloat_Check(given.ptr())) return PyFloat_AS_DOUBLE(given.ptr());
-  if (!PyLong_Check(given.ptr())) return read_number(name, reader("read_number")(name, given));
+  if (!PyLong_Check(given.ptr())) return read_number(name, ask_python("read_number", name, given));
   if (int64_t value = 0; nb::try_cast(given, value)) return value;
   if (uint64_t value = 0; nb::try_cast(given, value)) return value;
   if (double value = 0; nb::try_cast(given, value)) return value;
   return given < nb::int_(0) ? -HUGE_VAL : HUGE_VAL;
 }
 
-std::optional<nan8_block> read_block(nb::handle given) {
-  if (given.is_none()) return std::nullopt;
-  std::pair<int64_t, int64_t> extents;
-  if (!nb::try_cast(given, extents, false))
-    extents = nb::cast<decltype(extents)>(reader("read_block")(given));
-  return nan8_block{extents.first, extents.second};
+nan8_block read_block(nb::handle given) {
+  nan8_block block{};
+  if (PyTuple_CheckExact(given.ptr()) && PyTuple_GET_SIZE(given.ptr()) == 2 &&
+      read_int64(PyTuple_GET_ITEM(given.ptr(), 0), block.rows) &&
+      read_int64(PyTuple_GET_ITEM(given.ptr(), 1), block.columns)) {
+    return block;
+  }
+  const nb::object pair = ask_python("read_block", given);
+  return {nb::cast<int64_t>(pair[0]), nb::cast<int64_t>(pair[1])};
+}
+
+nb::object split_out(nb::handle out, int count) {
+  if (PyTuple_CheckExact(out.ptr()) && PyTuple_GET_SIZE(out.ptr()) == count) return nb::borrow(out);
+  return ask_python("split_out", out, count);
 }
 
 }  // namespace nan8::python

@@ -1,42 +1,29 @@
-/// Python's spelling of the arguments that aren't arrays. Anything but the plainest is left to the
-/// readers in nan8._types, which PyTorch's operators use too.
+/// Reads the arguments that aren't arrays. These functions handle the plainest spellings, and leave
+/// the rest to nan8._arguments, which PyTorch's operators use too.
 #pragma once
 
-#include <nanobind/nanobind.h>
-
-#include <optional>
+#include <span>
+#include <string_view>
 
 #include "nan8/view.hpp"
+#include "python/src/shape.hpp"
 
 namespace nan8::python {
 
-namespace nb = nanobind;
+/// The position of `given` among `choices`.
+int32_t read_choice(const char* name, nb::handle given, std::span<const std::string_view> choices);
 
-void import_readers();
-
-nan8_overflow read_overflow(nb::handle given);
-nan8_nan_policy read_nan(nb::handle given);
-nan8_scale_rule read_scale_rule(nb::handle given);
-nan8_dtype read_dtype(nb::handle given);
+nan8_dtype read_dtype(const char* name, nb::handle given);
 bool read_flag(nb::handle given);
+int64_t read_axis(nb::handle given);
 
-/// From 0, or NAN8_ALL_AXES for None.
-int32_t read_axis(nb::handle given, int32_t rank);
+/// Returns how many there are.
+int32_t read_axes(nb::handle given, Extents& axes);
 
-std::optional<Scalar> read_number(const char* name, nb::handle given);
-std::optional<nan8_block> read_block(nb::handle given);
+Scalar read_number(const char* name, nb::handle given);
+nan8_block read_block(nb::handle given);
 
-/// `out` for two results.
-struct OutPair {
-  nb::object first = nb::none();
-  nb::object second = nb::none();
-
-  explicit OutPair(nb::handle out);
-};
-
-template <class T>
-const T* or_null(const std::optional<T>& value) {
-  return value ? &*value : nullptr;
-}
+/// The caller's `out`, as a tuple with an array or None for each of `count` results.
+nb::object split_out(nb::handle out, int count);
 
 }  // namespace nan8::python

@@ -18,11 +18,14 @@ constexpr uint64_t read_only_flag = 1;
 
 nb::object request_capsule(nb::handle array, nb::handle stream) {
   const nb::object request = array.attr("__dlpack__");
+  const nb::object version = nb::make_tuple(1, 1);
   try {
-    return request(nb::arg("stream") = stream, nb::arg("max_version") = nb::make_tuple(1, 1));
+    return sleeping_at_exit(
+        [&] { return request(nb::arg("stream") = stream, nb::arg("max_version") = version); });
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
-    return request(nb::arg("stream") = stream);  // as the protocol prescribes for older producers
+    // The protocol says to ask again like this, since older producers have no max_version.
+    return sleeping_at_exit([&] { return request(nb::arg("stream") = stream); });
   }
 }
 
@@ -44,7 +47,7 @@ Export::Export(nb::handle array, nb::handle stream) : capsule(request_capsule(ar
   if (managed == nullptr) throw nb::python_error();
   const auto* versioned = static_cast<const ManagedTensorVersioned*>(managed);
   tensor = is_versioned ? &versioned->tensor : static_cast<const DLTensor*>(managed);
-  // An older capsule can't say, and may come from an immutable array.
+  // A capsule from before DLPack 1 has no flags, and may come from an immutable array.
   is_read_only = !is_versioned || (versioned->flags & read_only_flag) != 0;
 }
 

@@ -1,15 +1,10 @@
 /// Python's exceptions.
 #pragma once
 
-#include <nanobind/nanobind.h>
-
-#include <stdexcept>
-
 #include "nan8/nan8.h"
+#include "python/src/interpreter.hpp"
 
 namespace nan8::python {
-
-namespace nb = nanobind;
 
 /// Raises `type` with a message in PyErr_Format's notation.
 template <class... Arguments>
@@ -18,15 +13,23 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
-inline void check(nan8_status status) {
-  if (status == NAN8_BAD_VALUE) throw nb::value_error(nan8_last_error());
-  if (status == NAN8_BAD_TYPE) throw nb::type_error(nan8_last_error());
-  if (status != NAN8_OK) throw std::runtime_error(nan8_last_error());
+/// Raises the library's latest failure in Python's words. `names` maps C's names for things to
+/// the caller's, where they differ.
+[[noreturn]] inline void raise_failure(nan8_status status, const nb::dict& names = nb::dict()) {
+  const nb::str message(nan8_last_error());
+  refuse(status == NAN8_BAD_VALUE  ? PyExc_ValueError
+         : status == NAN8_BAD_TYPE ? PyExc_TypeError
+                                   : PyExc_RuntimeError,
+         "%S", invoke("nan8._messages", "in_pythons_words", message, names).ptr());
 }
 
-inline void check_rank(const char* name, int rank) {
+inline void check(nan8_status status) {
+  if (status != NAN8_OK) raise_failure(status);
+}
+
+inline void check_rank(const char* name, Py_ssize_t rank) {
   if (rank > NAN8_MAX_RANK)
-    refuse(PyExc_ValueError, "%s has rank %d, but the limit is %d", name, rank, NAN8_MAX_RANK);
+    refuse(PyExc_ValueError, "%s has rank %zd, but the limit is %d", name, rank, NAN8_MAX_RANK);
 }
 
 }  // namespace nan8::python

@@ -3,31 +3,31 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
-#include <algorithm>
 #include <vector>
 
-#include "nan8/rules/format.hpp"
+#include "python/src/dtypes.hpp"
 
-namespace nan8::python {
+namespace nan8::python::numpy {
 namespace {
 
-constexpr nan8_dtype last_dtype = NAN8_FLOAT8_E8M0FNU;
-std::array<PyArray_Descr*, last_dtype + 1> descriptors;
+/// NumPy's type for each nan8_dtype. Entry 0 is null.
+std::vector<PyArray_Descr*> descriptors;
+
+/// NumPy's functions consume a reference to the type that they are given.
+PyArray_Descr* new_reference_to(nan8_dtype dtype) {
+  Py_INCREF(descriptors[dtype]);
+  return descriptors[dtype];
+}
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-nb::object checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
-}
-
-nan8_dtype dtype_of_array(const char* name, PyArrayObject* array) {
-  // The same 64-bit integer has two numbers.
+nan8_dtype dtype_of(const char* name, PyArrayObject* array) {
+  // NumPy has two numbers for each 64-bit integer type, those of C's long and long long.
   const int given = PyArray_TYPE(array);
   const int number = given == NPY_LONGLONG    ? NPY_INT64
                      : given == NPY_ULONGLONG ? NPY_UINT64
                                               : given;
-  for (nan8_dtype dtype = 1; dtype <= last_dtype; ++dtype) {
+  for (nan8_dtype dtype = 1; dtype < std::ssize(descriptors); ++dtype) {
     if (descriptors[dtype]->type_num == number) return dtype;
   }
   refuse(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name, PyArray_DESCR(array));
@@ -35,74 +35,78 @@ nan8_dtype dtype_of_array(const char* name, PyArrayObject* array) {
 
 }  // namespace
 
-void import_numpy() {
+void import() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
   nb::module_::import_("ml_dtypes");
-  for (nan8_dtype dtype = 1; dtype <= last_dtype; ++dtype) {
-    const nb::str name(rules::format_of(DType(dtype)).name);
-    if (PyArray_DescrConverter(name.ptr(), &descriptors[dtype]) == 0) throw nb::python_error();
+  descriptors = {nullptr};
+  for (const nb::handle name : dtype_names()) {
+    if (PyArray_DescrConverter(name.ptr(), &descriptors.emplace_back()) == 0)
+      throw nb::python_error();
   }
 }
 
-bool is_numpy(nb::handle array) { return PyArray_Check(array.ptr()); }
+bool is_array(nb::handle object) { return PyArray_Check(object.ptr()); }
 
-NumpyView::NumpyView(const char* name, nb::handle array, bool is_output)
-    : array_(nb::borrow(array)) {
+bool is_native(nb::handle array) {
   PyArrayObject* source = as_array(array);
-  const nan8_dtype dtype = dtype_of_array(name, source);
+  auto address_bits = reinterpret_cast<npy_intp>(PyArray_DATA(source));
+  for (int i = 0; i < PyArray_NDIM(source); ++i) address_bits |= PyArray_STRIDE(source, i);
+  return (address_bits & (PyArray_ITEMSIZE(source) - 1)) == 0 && !PyArray_ISBYTESWAPPED(source);
+}
+
+nan8_tensor view(const char* name, nb::handle array, Extents& strides) {
+  PyArrayObject* source = as_array(array);
+  const nan8_dtype dtype = dtype_of(name, source);
   const int rank = PyArray_NDIM(source);
   check_rank(name, rank);
-  if (is_output && PyArray_FailUnlessWriteable(source, name) < 0) throw nb::python_error();
-
-  const npy_intp size = PyArray_ITEMSIZE(source);
-  auto address_bits = reinterpret_cast<npy_intp>(PyArray_DATA(source));
-  for (int i = 0; i < rank; ++i) address_bits |= PyArray_STRIDE(source, i);
-  if ((address_bits & (size - 1)) != 0 || PyArray_ISBYTESWAPPED(source)) {
-    Py_INCREF(descriptors[dtype]);
-    array_ = checked(
-        PyArray_FromArray(source, descriptors[dtype],
-                          NPY_ARRAY_ENSURECOPY | (is_output ? NPY_ARRAY_WRITEBACKIFCOPY : 0)));
-    source = as_array(array_);
-  }
-  for (int i = 0; i < rank; ++i) strides_[i] = PyArray_STRIDE(source, i) / size;
-  tensor_ = {PyArray_DATA(source), dtype, rank, PyArray_SHAPE(source), strides_.data()};
+  for (int i = 0; i < rank; ++i) strides[i] = PyArray_STRIDE(source, i) / PyArray_ITEMSIZE(source);
+  return {PyArray_DATA(source), dtype, rank, PyArray_SHAPE(source), strides.data()};
 }
 
-NumpyView::~NumpyView() { PyArray_DiscardWritebackIfCopy(as_array(array_)); }
-
-void NumpyView::commit() const {
-  if (PyArray_ResolveWritebackIfCopy(as_array(array_)) < 0) throw nb::python_error();
+void check_writable(const char* name, nb::handle array) {
+  if (PyArray_FailUnlessWriteable(as_array(array), name) < 0) throw nb::python_error();
 }
 
-nb::object numpy_empty(nb::handle like, const Shape* shape, nan8_dtype dtype) {
-  Py_INCREF(descriptors[dtype]);
-  return checked(shape == nullptr
-                     ? PyArray_NewLikeArray(as_array(like), NPY_KEEPORDER, descriptors[dtype], 0)
-                     : PyArray_Empty(shape->rank, shape->extents.data(), descriptors[dtype], 0));
+nb::object native_copy(const char* name, nb::handle array) {
+  nb::object result = empty_like(array, dtype_of(name, as_array(array)));
+  copy(array, result);
+  return result;
 }
 
-nb::object scalar_if_0d(nb::handle array) {
+void copy(nb::handle from, nb::handle to) {
+  if (sleeping_at_exit([&] { return PyArray_CopyInto(as_array(to), as_array(from)); }) < 0)
+    throw nb::python_error();
+}
+
+nb::object empty(Shape shape, nan8_dtype dtype) {
+  return checked(PyArray_NewFromDescr(&PyArray_Type, new_reference_to(dtype), int(shape.size()),
+                                      shape.data(), nullptr, nullptr, 0, nullptr));
+}
+
+nb::object empty_like(nb::handle like, nan8_dtype dtype) {
+  return checked(PyArray_NewLikeArray(as_array(like), NPY_KEEPORDER, new_reference_to(dtype), 0));
+}
+
+nb::object as_scalar(nb::handle array) {
   return checked(PyArray_Return(as_array(array.inc_ref())));
 }
 
-nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_writable) {
-  PyArray_Descr* descriptor = descriptors[view.dtype];
-  std::vector<npy_intp> strides;
-  for (int i = 0; i < view.rank && view.strides != nullptr; ++i) {
-    strides.push_back(view.strides[i] * PyDataType_ELSIZE(descriptor));
-  }
-  Py_INCREF(descriptor);
-  nb::object shared = checked(PyArray_NewFromDescr(
-      &PyArray_Type, descriptor, view.rank, view.shape, strides.empty() ? nullptr : strides.data(),
-      view.data, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+nb::object share(const nan8_tensor& view, nb::handle owner, bool is_writable) {
+  Extents strides{};
+  for (int i = 0; i < view.rank && view.strides != nullptr; ++i)
+    strides[i] = view.strides[i] * bytes_of(view.dtype);
+  nb::object shared =
+      checked(PyArray_NewFromDescr(&PyArray_Type, new_reference_to(view.dtype), view.rank,
+                                   view.shape, view.strides == nullptr ? nullptr : strides.data(),
+                                   view.data, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   if (PyArray_SetBaseObject(as_array(shared), owner.inc_ref().ptr()) < 0) throw nb::python_error();
   return shared;
 }
 
-nb::object to_numpy(nb::handle array) {
+nb::object from_dlpack(nb::handle array) {
   const Export exported(array, nb::none());
-  return share_with_numpy(view_of("an operand", array, *exported.tensor), exported.capsule,
-                          !exported.is_read_only);
+  return share(view_of("an operand", array, *exported.tensor), exported.capsule,
+               !exported.is_read_only);
 }
 
-}  // namespace nan8::python
+}  // namespace nan8::python::numpy

@@ -1,43 +1,38 @@
 /// NumPy's arrays, through its C API: the buffer protocol and DLPack both refuse ml_dtypes.
 #pragma once
 
-#include <array>
-
 #include "python/src/dlpack.hpp"
-#include "python/src/shapes.hpp"
+#include "python/src/shape.hpp"
 
-namespace nan8::python {
+namespace nan8::python::numpy {
 
-void import_numpy();
+void import();
 
-bool is_numpy(nb::handle array);
+bool is_array(nb::handle object);
 
-/// An array, or an aligned copy in this machine's byte order.
-class NumpyView {
- public:
-  NumpyView(const char* name, nb::handle array, bool is_output);
-  NumpyView(const NumpyView&) = delete;
-  ~NumpyView();
+/// Whether nan8 can use the array's memory: it is aligned, and in this machine's byte order.
+bool is_native(nb::handle array);
 
-  const nan8_tensor& tensor() const { return tensor_; }
+/// The view of a native array. Its strides, which count elements, are kept in `strides`.
+nan8_tensor view(const char* name, nb::handle array, Extents& strides);
 
-  /// Writes an output's copy back.
-  void commit() const;
+void check_writable(const char* name, nb::handle array);
 
- private:
-  nb::object array_;
-  std::array<int64_t, NAN8_MAX_RANK> strides_;
-  nan8_tensor tensor_;
-};
+nb::object native_copy(const char* name, nb::handle array);
+void copy(nb::handle from, nb::handle to);
 
-/// With no `shape`, it has that of `like`, and its order.
-nb::object numpy_empty(nb::handle like, const Shape* shape, nan8_dtype dtype);
+nb::object empty(Shape shape, nan8_dtype dtype);
 
-nb::object scalar_if_0d(nb::handle array);
+/// A new array with the shape of `like`, and the same order of axes in memory.
+nb::object empty_like(nb::handle like, nan8_dtype dtype);
 
-nb::object share_with_numpy(const nan8_tensor& view, nb::handle owner, bool is_writable);
+/// The element of a 0-d array.
+nb::object as_scalar(nb::handle array);
+
+/// An array of the memory that `view` describes, which keeps `owner` alive.
+nb::object share(const nan8_tensor& view, nb::handle owner, bool is_writable);
 
 /// Shares the memory of any DLPack producer on the host.
-nb::object to_numpy(nb::handle array);
+nb::object from_dlpack(nb::handle array);
 
-}  // namespace nan8::python
+}  // namespace nan8::python::numpy

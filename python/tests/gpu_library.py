@@ -8,7 +8,7 @@ from ctypes import POINTER, byref, c_int, c_int32, c_size_t, c_void_p
 
 import nan8
 import numpy as np
-from nan8._types import DTYPES
+from nan8._arguments import DTYPES
 
 ROCM = 10
 MEMCPY_DEFAULT = 4

@@ -1,3 +1,8 @@
+"""What the tests share."""
+
+import subprocess
+import sys
+
 import ml_dtypes
 import numpy as np
 
@@ -28,3 +33,12 @@ def assert_same(actual, expected):
         both_nan = np.isnan(actual) & np.isnan(expected)
     bits = f"u{actual.itemsize}"
     np.testing.assert_array_equal(actual.view(bits)[~both_nan], expected.view(bits)[~both_nan])
+
+
+def output_of(program, imports_nan8=True):
+    """The words that a new process prints. It has a large array `x`, and has to exit with 0."""
+    prelude = "import nan8\n" if imports_nan8 else ""
+    prelude += "import numpy as np, os, sys\nx = np.ones(1 << 22, 'float32')\n"
+    return subprocess.check_output(
+        [sys.executable, "-c", prelude + program], text=True, timeout=120
+    ).split()

@@ -26,7 +26,7 @@ def test_a_plain_producer_is_told_the_stream(gpu, stream):
 
 def test_the_workspace_comes_from_the_library(gpu):
     assert nan8.argmax(gpu.Array.of(X)).numpy() == 3
-    assert [x.dtype for x in gpu.allocated] == ["uint8", "int64"]
+    assert [x.dtype for x in gpu.allocated] == ["int64", "uint8"]
 
 
 def test_a_call_joins_a_graph_on_the_current_stream(gpu, stream):

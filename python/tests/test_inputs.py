@@ -132,45 +132,30 @@ def test_other_libraries_get_their_own_arrays(module):
             nan8.maximum(x, 2, out=x)
 
 
-X = np.float32([[1, 2], [3, 4]])
+@pytest.mark.parametrize("x64", [False, True])
+def test_jax_never_wraps_a_result(x64):
+    jax = pytest.importorskip("jax")
+    with jax.enable_x64(x64):
+        ones = jax.numpy.ones(2, "int32")
+        assert nan8.argmax(ones).dtype == ("int64" if x64 else "int32")
+        for call, expected in [
+            (lambda: nan8.maximum(ones, [2**31 + 5, 0]), 2**31 + 5),
+            (lambda: nan8.minimum(ones, [-(2**40), 0]), -(2**40)),
+            (lambda: nan8.maximum(ones, jax.numpy.uint32([2**32 - 1])), 2**32 - 1),
+        ]:
+            if x64:
+                assert int(call()[0]) == expected
+            else:
+                with pytest.raises(ValueError, match="int32"):
+                    call()
 
 
-@pytest.mark.parametrize(
-    ("error", "message", "call"),
-    [
-        (TypeError, "masked", lambda: nan8.argmax(np.ma.masked_less(X, 2))),
-        (
-            TypeError,
-            "sparse",
-            lambda: nan8.argmax(pytest.importorskip("scipy.sparse").csr_array(X)),
-        ),
-        (TypeError, "x is complex64", lambda: nan8.isnan(X.astype("complex64"))),
-        (TypeError, "x is object", lambda: nan8.isnan(None)),
-        (TypeError, "dtype is 'fp8'", lambda: nan8.cast(X, "fp8")),
-        (TypeError, "float32.*float16", lambda: nan8.cast(X, "float16")),
-        (TypeError, "out should be an array", lambda: nan8.isnan(X, out=0)),
-        (TypeError, "lo should be a number", lambda: nan8.clamp(X, X, None)),
-        (TypeError, "block is 128", lambda: nan8.quantize(X, "float8_e5m2", 128)),
-        (TypeError, "q is float32", lambda: nan8.to_fnuz(X, 1.0)),
-        (TypeError, "one is None", lambda: nan8.maximum(X, None)),
-        (TypeError, "integer", lambda: nan8.amax(X, (0, 1))),
-        (ValueError, "nan is 'omit'.*ignore", lambda: nan8.argmax(X, nan="omit")),
-        (ValueError, "axis is -3", lambda: nan8.argmax(X, -3)),
-        (ValueError, "nothing to reduce", lambda: nan8.argmax(X[:0])),
-        (ValueError, "300", lambda: nan8.maximum(np.int8([1]), 300)),
-        (ValueError, "don't broadcast", lambda: nan8.maximum(X, np.float32([1, 2, 3]))),
-        (ValueError, "rank 9", lambda: nan8.isnan(np.ones((1,) * 9))),
-        (ValueError, "read-only", lambda: nan8.maximum(X, 1, out=read_only(X))),
-        (ValueError, r"block is \(0, 1\)", lambda: nan8.quantize(X, "float8_e5m2", (0, 1))),
-        (ValueError, "scale is 0", lambda: nan8.quantize(X, "float8_e5m2", scale=0)),
-        (ValueError, "offsets has shape", lambda: nan8.segment_max(X, [])),
-        (ValueError, "3 parts", lambda: nan8.segment_argmax(X, [0, 2], out=(None,) * 3)),
-        (ValueError, "only for q", lambda: nan8.quantize(X, "float8_e5m2", scale=1, out=(None, X))),
-        (TypeError, "not None", lambda: nan8.dequantize(X, None, "float32")),
-        (TypeError, "offsets should be an array", lambda: nan8.segment_max(X, None)),
-        (ValueError, "n is 0", lambda: nan8.set_num_threads(0)),
-    ],
-)
-def test_an_error_names_its_cause(error, message, call):
-    with pytest.raises(error, match=message):
-        call()
+def test_an_index_that_jax_would_narrow_is_refused():
+    """The array is JAX's only in name, so that its untouched zeros take no memory."""
+    jnp = pytest.importorskip("jax.numpy")
+    x = np.zeros(2**31 + 6, "uint8")
+    x[-1] = 1
+    lent = OnlyDLPack(x)
+    lent.__array_namespace__ = lambda: jnp
+    with pytest.raises(ValueError, match=r"2147483653, but jax\.numpy would narrow it to int32"):
+        nan8.argmax(lent)

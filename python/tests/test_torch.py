@@ -1,21 +1,10 @@
-"""PyTorch's results, operators, compiler and gradients."""
+"""PyTorch's tensors, in eager mode."""
 
 import nan8
 import numpy as np
 import pytest
-from samples import FP8
-
-torch = pytest.importorskip("torch")
-E4M3 = torch.float8_e4m3fn
-OFFSETS = torch.tensor([1, 1, 4, 6])
-
-
-def same(actual, expected):
-    torch.testing.assert_close(actual, expected, rtol=0, atol=0, equal_nan=True)
-
-
-def values(*shape, dtype=torch.float32, seed=0):
-    return torch.randn(shape, generator=torch.Generator().manual_seed(seed)).to(dtype)
+from samples import FP8, output_of
+from torch_samples import E4M3, OFFSETS, same, torch, values
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
@@ -84,138 +73,6 @@ def test_unusual_tensors():
         nan8.isnan(x, out=np.empty(5, bool))
 
 
-def everything(x, y):
-    q, scale = nan8.quantize(x, "float8_e4m3fn", (1, 4), bound=224, divide=True)
-    fnuz, doubled = nan8.to_fnuz(q, scale)
-    return (
-        nan8.cast(nan8.cast(x, E4M3), "float32"),
-        nan8.maximum(x, y),
-        nan8.minimum(x, y.double(), nan="ignore"),
-        nan8.maximum(0, x),
-        nan8.minimum(x, 0.5),
-        nan8.clamp(x, None, 1),
-        nan8.argmax(x, 1, return_values=True)[0],
-        nan8.argmin(x, return_values=True, keepdims=True)[0],
-        nan8.amax(x, -2),
-        nan8.amin(x),
-        nan8.segment_argmax(x, OFFSETS, empty=0)[0],
-        nan8.segment_argmin(x, OFFSETS, empty=0, absolute=True)[0],
-        nan8.segment_max(x, [0, 2, 6]),
-        nan8.segment_min(x, OFFSETS, empty=-1.5),
-    ), (
-        nan8.dequantize(fnuz, doubled, torch.bfloat16, (1, 4)),
-        nan8.quantize(x, E4M3, scale=0.25)[0].float(),
-        nan8.isnan(x),
-        nan8.isinf(x),
-        nan8.isfinite(x),
-        nan8.scan_nonfinite(x),
-        nan8.argmax(x),
-        nan8.argmin(x, 0, index_dtype="int32"),
-    )
-
-
-def test_every_operator_passes_opcheck(monkeypatch):
-    from torch.utils._python_dispatch import TorchDispatchMode
-
-    allclose = torch.allclose  # which opcheck applies to the inputs, and which lacks fp8
-    monkeypatch.setattr(
-        torch, "allclose", lambda a, b, **how: allclose(a.double(), b.double(), **how)
-    )
-
-    calls = {}
-
-    class Recorder(TorchDispatchMode):
-        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-            if operator.namespace == "nan8":
-                calls.setdefault(operator, args)
-            return operator(*args, **kwargs or {})
-
-    with Recorder():
-        everything(values(6, 8), values(8, seed=1))
-    assert len(calls) == len(nan8._torch_operators.PARAMETERS)
-    for operator, arguments in calls.items():
-        has_gradient = (
-            "quantize" not in operator.name()
-            and "fnuz" not in operator.name()
-            and "cast" not in operator.name()
-        )
-        first = arguments[0].detach().requires_grad_(has_gradient)
-        torch.library.opcheck(operator, (first, *arguments[1:]))
-
-
-def total(results):
-    return sum((result * (i + 1)).sum() for i, result in enumerate(results))
-
-
-@pytest.mark.parametrize("dynamic", [False, True])
-def test_compiled_results_and_gradients(dynamic):
-    inputs = values(6, 8).requires_grad_(), values(8, seed=1).requires_grad_()
-    torch.compiler.reset()
-    compiled = torch.compile(everything, fullgraph=True, dynamic=dynamic)
-    with torch.no_grad():
-        same(compiled(*inputs), everything(*inputs))
-    compiled = torch.compile(lambda x, y: everything(x, y)[0], fullgraph=True, dynamic=dynamic)
-    torch.testing.assert_close(
-        torch.autograd.grad(total(compiled(*inputs)), inputs),
-        torch.autograd.grad(total(everything(*inputs)[0]), inputs),
-    )
-
-
-def test_a_first_call_may_be_compiled():
-    from test_process import output_of
-
-    program = """
-import torch
-def f(x, out): return nan8.argmax(nan8.clamp(x, None, 1, out=out))
-out = torch.zeros(2)
-compiled = torch.compile(f, fullgraph=True, backend='aot_eager')
-print(compiled(torch.tensor([0.0, 5]), out).item(), out[1].item())
-"""
-    assert output_of(program) == ["1", "1.0"]
-
-
-def test_gradients_match_differences():
-    inputs = [values(6, 8).double().requires_grad_(), values(8, seed=1).double().requires_grad_()]
-    assert torch.autograd.gradcheck(lambda x, y: everything(x, y)[0][1:], inputs)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, E4M3])
-def test_the_first_winner_takes_the_whole_gradient(dtype):
-    def gradient(function, *numbers):
-        x = torch.tensor(numbers).to(dtype).requires_grad_()
-        result = function(x)
-        return torch.autograd.grad(result, x, torch.ones_like(result))[0].float().tolist()
-
-    nan, twos = torch.nan, torch.full((3,), 2.0).to(dtype)
-    assert gradient(nan8.amax, 1.0, 3, 3) == [0, 1, 0]
-    assert gradient(nan8.amin, 1.0, nan, nan) == [0, 1, 0]
-    assert gradient(lambda x: nan8.maximum(x, twos), 2.0, 1, nan) == [1, 0, 1]
-    assert gradient(lambda x: nan8.maximum(twos, x, nan="ignore"), 2.0, 3, nan) == [0, 1, 0]
-    assert gradient(lambda x: nan8.clamp(x, 1, 2), 0.0, 2, 3) == [0, 1, 0]
-    assert gradient(lambda x: nan8.segment_max(x, [0, 0, 2, 2]), 5.0, 5, 9) == [1, 0, 0]
-    assert gradient(lambda x: nan8.cast(x, "float8_e5m2"), 1.0, 400) == [1, 1]
-
-
-def test_no_gradient_is_dropped_silently():
-    x = values(4).requires_grad_()
-    for quantize in (
-        nan8.quantize,
-        torch.compile(nan8.quantize, fullgraph=True, backend="aot_eager"),
-    ):
-        q, _ = quantize(x, E4M3)
-        with pytest.raises(RuntimeError, match="quantize has no gradient"):
-            q.float().sum().backward()
-    with pytest.raises(RuntimeError, match="dequantize has no gradient"):
-        nan8.dequantize(q.detach(), x[0].abs(), "float32").sum().backward()
-    with pytest.raises(TypeError, match="lo requires a gradient"):
-        nan8.clamp(x, x[0], None)
-    with pytest.raises(NotImplementedError, match="forward-mode"):
-        torch.func.jvp(nan8.amax, (x.detach(),), (x.detach(),))
-    out = torch.empty(4)
-    nan8.maximum(x, 0, out=out).sum().backward()
-    same(x.grad, (x > 0).float())
-
-
 def test_writing_to_out_bumps_its_version():
     weight, x = values(4).requires_grad_(), values(4)
     product = (weight * x).sum()
@@ -256,27 +113,77 @@ def test_a_refused_call_writes_neither_output():
     assert out[0] == 0
 
 
-def test_a_compiled_function_may_log_a_scale_and_take_numpy_offsets():
-    def step(x, offsets):
-        return nan8.segment_max(x, offsets).sum(), nan8.quantize(x, E4M3)[1]
+@pytest.mark.parametrize("pick", [nan8.maximum, nan8.minimum])
+@pytest.mark.parametrize("make", [np.array, np.int64, torch.tensor])
+def test_a_0d_operand_never_wraps(pick, make):
+    x = torch.tensor([1, 200], dtype=torch.uint8)
+    same(pick(x, make(7)), pick(x, 7))
+    for bad in (-1, 256):
+        with pytest.raises(ValueError, match=f"b is {bad}, which uint8 can't hold"):
+            pick(x, make(bad))
+        with pytest.raises(ValueError, match=f"a is {bad}, which uint8 can't hold"):
+            pick(make(bad), x)
 
-    x = torch.tensor([1.0, 2], requires_grad=True)
-    torch.compile(step, fullgraph=True, backend="aot_eager")(x, np.array([0, 2]))[0].backward()
-    assert x.grad.tolist() == [0, 1]
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32])
+@pytest.mark.parametrize("bad", [torch.tensor(1 + 2j), np.array(1j), np.ma.masked])
+def test_a_0d_operand_is_never_stripped_of_a_part(dtype, bad):
+    x = torch.ones(2, dtype=dtype)
+    for call in (nan8.maximum, nan8.clamp, lambda x, bad: nan8.segment_max(x, [0], empty=bad)):
+        with pytest.raises(TypeError, match=r"complex|masked"):
+            call(x, bad)
 
 
-def test_export_with_symbolic_numbers(tmp_path):
-    from test_process import output_of
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_a_meta_operand_beside_real_data_is_refused(requires_grad):
+    x = torch.nn.Parameter(torch.ones(4), requires_grad)
+    q, meta = torch.ones(4).to(E4M3), torch.empty(4, device="meta")
+    for call in [
+        lambda: nan8.maximum(x, meta),
+        lambda: nan8.minimum(meta, x),
+        lambda: nan8.maximum(x, meta[0].long()),
+        lambda: nan8.clamp(x, None, meta),
+        lambda: nan8.clamp(x, meta[0]),
+        lambda: nan8.segment_max(x, meta.long()),
+        lambda: nan8.quantize(x, E4M3, scale=meta[0]),
+        lambda: nan8.dequantize(q, meta[0], "float32"),
+        lambda: nan8.to_fnuz(q, meta[0]),
+        lambda: nan8.maximum(x, 0, out=meta),
+        lambda: torch.ops.nan8.maximum(x, meta, "ignore"),
+        lambda: torch.ops.nan8.clamp_with_tensors(x, meta[0], None, "ignore"),
+    ]:
+        with pytest.raises(ValueError, match="meta"):
+            call()
 
-    class Model(torch.nn.Module):
-        def forward(self, x):
-            return nan8.minimum(nan8.clamp(x, None, x.shape[0] - 1), x.shape[0] - 2)
 
-    program = torch.export.export(Model(), (values(4),), dynamic_shapes=[[torch.export.Dim.AUTO]])
-    torch.export.save(program, tmp_path / "model.pt2")
-    loading = f"""
+def test_meta_tensors_get_the_calls_own_refusals():
+    x = torch.empty(4, 0, device="meta")
+    with pytest.raises(ValueError, match="nothing to reduce"):
+        nan8.amax(x, 1)
+    with pytest.raises(TypeError, match="index_dtype is float32"):
+        nan8.argmax(x, 0, index_dtype="float32")
+    assert nan8.quantize(x, E4M3, (3, 1), scale_dtype="uint8")[1].dtype == torch.uint8
+
+
+def test_pytorchs_private_names_are_optional_but_its_version_is_not():
+    program = """
 import torch
-nan8.register_torch_operators()
-print(torch.export.load('{tmp_path}/model.pt2').module()(torch.full((7,), 9.0))[0].item())
+api = torch.Tensor.__dlpack_c_exchange_api__
+del torch.Tensor.__dlpack_c_exchange_api__
+hidden = [
+    (torch._C, '_len_torch_dispatch_stack'),
+    (torch._C, '_are_functorch_transforms_active'),
+    (torch._C._dynamo.guards, '_empty_strided_cpu'),
+]
+kept = [getattr(*place) for place in hidden]
+for place in hidden: delattr(*place)
+try: nan8.isnan(torch.ones(1))
+except RuntimeError as error: print('needs PyTorch 2.10' in str(error))
+
+# That attempt has loaded the file that looks the private names up.
+print(sys.modules['nan8._torch.shortcuts'].is_observed())
+torch.Tensor.__dlpack_c_exchange_api__ = api
+for place, value in zip(hidden, kept): setattr(*place, value)
+print(nan8.argmax(torch.tensor([[1, 3]]), 1).tolist())
 """
-    assert output_of(loading) == ["5.0"]
+    assert output_of(program) == ["True", "1", "[1]"]

@@ -1,0 +1,30 @@
+"""Promotes NumPy's arrays. The compiled module allocates them itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nan8._backends import cpu
+from nan8._library import Library
+from nan8._types import Array, DType
+
+
+class NumPy(Library):
+    def promote(self, operands: Sequence[Array]) -> DType:
+        dtype = operands[0].dtype
+        for x in operands[1:]:
+            # Unlike `result_type`, this finds a type for every pair of ml_dtypes' types.
+            dtype = np.maximum.resolve_dtypes((dtype, x.dtype, None))[2]
+        return dtype
+
+    def convert(self, x: Array, dtype: DType) -> Array:
+        return x.astype(dtype, copy=False)
+
+    def with_room_for(self, x: Array, number: Any) -> Array:
+        if type(number) is float:
+            return x.astype(float) if x.dtype.kind in "biu" else x
+        return x.astype(int) if type(number) is int and x.dtype.kind == "b" else x
+
+
+NUMPY = NumPy(cpu.functions())

@@ -1,0 +1,54 @@
+"""Turns whatever is on the host into a NumPy array, without a copy where it has memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nan8._arguments import parts_of
+from nan8._backends import cpu
+from nan8._types import LITERALS, Array
+
+_LITERALS = frozenset(LITERALS)
+_HOST_DEVICES = (1, 3, 11)  # DLPack's CPU, and its pinned memory of CUDA and ROCm
+
+
+def is_on_gpu(x: Any) -> bool:
+    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _HOST_DEVICES
+
+
+def _check_servable(x: Any) -> None:
+    if isinstance(x, np.ma.MaskedArray):
+        raise TypeError("a masked array can't be served; fill it first")
+    if hasattr(x, "nnz"):
+        raise TypeError("a sparse array can't be served; make it dense first")
+    if hasattr(x, "requires_grad"):
+        raise TypeError("out is a tensor, but no input is")
+
+
+def as_array(x: Any, literal: str | None = None) -> Array:
+    """`literal` is the dtype for a Python number or list. None is left for the call to refuse."""
+    if x is None:
+        return None
+    if isinstance(x, LITERALS):
+        return np.asarray(x, literal)
+    _check_servable(x)
+    if isinstance(x, np.ndarray) or not hasattr(x, "__dlpack__"):
+        return np.asarray(x)
+    if is_on_gpu(x):
+        raise ValueError("the operands are on two devices: the CPU and a GPU")
+    return cpu.to_numpy(x)
+
+
+def as_arrays(operands: Sequence[Any], out: Any, literal: str | None) -> list[Array]:
+    for part in parts_of(out):
+        _check_servable(part)
+    return [as_array(operands[0]), *[as_array(x, literal) for x in operands[1:]]]
+
+
+def as_floats(x: Any) -> Array:
+    """For calls that take only floats, where `[1, 2]` means `[1.0, 2.0]`. Arrays are unchanged."""
+    if type(x) not in _LITERALS:
+        return x
+    x = np.asarray(x)
+    return x.astype(float) if x.dtype.kind in "biu" else x

@@ -1,0 +1,65 @@
+#include "python/src/placement.hpp"
+
+#include <stdexcept>
+#include <string>
+
+#include "python/src/errors.hpp"
+
+namespace nan8::python {
+namespace {
+
+std::string name_of(Device device) {
+  const std::string number = std::to_string(device.number);
+  switch (device.type) {
+    case Device::cpu: return "the CPU";
+    case Device::cuda: return "CUDA device " + number;
+    case Device::rocm: return "ROCm device " + number;
+    default: return "a device of DLPack type " + std::to_string(device.type);
+  }
+}
+
+}  // namespace
+
+Placement::~Placement() {
+  if constexpr (is_gpu_module) {
+    try {
+      if (callers_device_) gpu::exchange_device(*callers_device_);
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next call reports it
+    }
+  }
+}
+
+void Placement::admit(const char* name, Device device, [[maybe_unused]] const ExchangeApi* api) {
+  if (device.type == Device::cpu) device.number = 0;
+  if (first_name_ != nullptr) {
+    if (device == device_) return;
+    refuse(PyExc_ValueError, "%s is on %s, but %s is on %s", name, name_of(device).c_str(),
+           first_name_, name_of(device_).c_str());
+  }
+  if (device.type != own_device_type) {
+    refuse(PyExc_ValueError, "%s is on %s, for which this build of nan8 has no back end", name,
+           name_of(device).c_str());
+  }
+  first_name_ = name;
+  device_ = device;
+  if constexpr (is_gpu_module) {
+    must_wait_ = api == nullptr;
+    if (api != nullptr && api->current_stream(device.type, device.number, &context.stream) != 0)
+      throw nb::python_error();
+    callers_device_ = gpu::exchange_device(device.number);
+  }
+}
+
+nb::object Placement::dlpack_stream() const {
+  if (!is_gpu_module) return nb::none();
+  if (context.stream == nullptr) return nb::int_(own_device_type == Device::cuda ? 1 : 0);
+  return nb::int_(reinterpret_cast<uintptr_t>(context.stream));
+}
+
+void Placement::finish() const {
+  if constexpr (is_gpu_module) {
+    if (must_wait_) gpu::wait(context.stream);
+  }
+}
+
+}  // namespace nan8::python
