@@ -81,7 +81,7 @@ TEST_P(Slow, RowsFarApart) {
   EXPECT_TRUE(codes.is_as_expected());
 }
 
-TEST_P(Slow, MoreSegmentsThanAGridHasBlocks) {
+TEST_P(Slow, MoreSegmentsThanAGridHasWorkgroups) {
   const int64_t count = (1 << 24) + 1;
   Random random(23);
   const Array offsets = offsets_for(std::vector<int64_t>(count, 1), 0, DType::int32);

@@ -11,7 +11,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cuda/atomic>
 
-// Four blocks on a multiprocessor, which leaves 64 registers each.
+// Four workgroups on a multiprocessor, which leaves 64 registers each.
 #define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::workgroup_size, 4)
 #else
 #include <hip/hip_runtime.h>

@@ -17,7 +17,8 @@ inline constexpr int pack_bytes = 16;
 
 inline constexpr int cache_line = 128;
 
-/// With this much per lane, two blocks keep the advised 32 KB of loads in flight per compute unit.
+/// With this much per lane, two workgroups keep the advised 32 KB of loads in flight per compute
+/// unit.
 inline constexpr int bytes_in_flight = 64;
 
 /// Far below the limit of 2^32 threads, and still gigabytes of work per launch.

@@ -35,9 +35,9 @@ std::vector<uint32_t> shuffled(uint32_t count) {
   return order;
 }
 
-class Block {
+class Workgroup {
  public:
-  Block(uint32_t size, const std::function<void()>& body)
+  Workgroup(uint32_t size, const std::function<void()>& body)
       : lanes_(size), lane_order_(shuffled(target.wave_size)) {
     static const boost::context::pooled_fixedsize_stack stacks(256 << 10);
     for (Lane& lane : lanes_) {
@@ -50,10 +50,10 @@ class Block {
     }
   }
 
-  Block(const Block&) = delete;
-  Block& operator=(const Block&) = delete;
+  Workgroup(const Workgroup&) = delete;
+  Workgroup& operator=(const Workgroup&) = delete;
 
-  ~Block() {
+  ~Workgroup() {
     closing_ = true;
     for (uint32_t i = 0; i < lanes_.size(); ++i) resume(i);
   }
@@ -134,31 +134,31 @@ class Block {
   bool closing_ = false;
 };
 
-Block* running_block = nullptr;
+Workgroup* running_workgroup = nullptr;
 
 }  // namespace
 
-void run_grid(dim3 grid, dim3 block, const std::function<void()>& lane) {
+void run_grid(dim3 grid, dim3 workgroup, const std::function<void()>& lane) {
   static std::mutex device;
   const std::scoped_lock lock(device);
   femode_t callers_mode;  // a GPU has a floating-point mode of its own
   fegetmode(&callers_mode);
   fesetmode(FE_DFL_MODE);
   gridDim = grid;
-  blockDim = block;
-  Block lanes(block.x, lane);
-  running_block = &lanes;
+  blockDim = workgroup;
+  Workgroup lanes(workgroup.x, lane);
+  running_workgroup = &lanes;
   for (const uint32_t index : shuffled(grid.x * grid.y * grid.z)) {
     blockIdx = {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y};
     lanes.run();
   }
-  running_block = nullptr;
+  running_workgroup = nullptr;
   fesetmode(&callers_mode);
 }
 
-int barrier(bool vote, int line) { return running_block->barrier(vote, line); }
+int barrier(bool vote, int line) { return running_workgroup->barrier(vote, line); }
 
-const Wave& exchange(int value) { return running_block->exchange(value); }
+const Wave& exchange(int value) { return running_workgroup->exchange(value); }
 
 uint32_t garbage() { return uint32_t(random_bits() * 0x9e3779b9U); }
 

@@ -1,7 +1,7 @@
 /// Runs a grid on the host: one fiber per lane, parked at barriers and cross-lane operations.
 ///
-/// Blocks, waves and lanes run in shuffled order, and each wave runs as far as it can before the
-/// next one starts. That is the schedule on which a missing barrier does the most harm.
+/// Workgroups, waves and lanes run in shuffled order, and each wave runs as far as it can before
+/// the next one starts. That is the schedule on which a missing barrier does the most harm.
 #pragma once
 
 #include <array>
@@ -21,9 +21,9 @@ struct Target {
 };
 extern const Target target;
 
-void run_grid(dim3 grid, dim3 block, const std::function<void()>& lane);
+void run_grid(dim3 grid, dim3 workgroup, const std::function<void()>& lane);
 
-/// Waits for the block, and returns how many lanes voted true.
+/// Waits for the workgroup, and returns how many lanes voted true.
 int barrier(bool vote, int line);
 
 /// What the lanes of a wave brought to a cross-lane operation. Absent ones have garbage.

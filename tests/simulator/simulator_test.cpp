@@ -18,10 +18,10 @@ __global__ void skip_barrier_kernel(std::vector<uint32_t>*) {
   if (threadIdx.x != 5) __syncthreads();
 }
 
-hipError_t launch(void (*kernel)(std::vector<uint32_t>*), uint32_t blocks, uint32_t threads,
+hipError_t launch(void (*kernel)(std::vector<uint32_t>*), uint32_t workgroups, uint32_t threads,
                   std::vector<uint32_t>* order = nullptr) {
   void* arguments[] = {static_cast<void*>(&order)};
-  return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(blocks), dim3(threads),
+  return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(workgroups), dim3(threads),
                          arguments, 0, nullptr);
 }
 

@@ -20,7 +20,7 @@
 #define __device__
 #define __global__
 #define __launch_bounds__(...)
-// One block runs at a time, and finds what the block before it left.
+// One workgroup runs at a time, and finds what the workgroup before it left.
 #define __shared__ static
 
 // The host's non-temporal accesses would need alignment.

@@ -34,13 +34,13 @@ namespace simulator {
 struct Stream;
 struct Graph;
 
-hipError_t enqueue(dim3 grid, dim3 block, Stream* stream, std::function<void()> lane);
+hipError_t enqueue(dim3 grid, dim3 workgroup, Stream* stream, std::function<void()> lane);
 
 template <class... Parameters>
-hipError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments, size_t,
-                  Stream* stream) {
+hipError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 workgroup, void** arguments,
+                  size_t, Stream* stream) {
   const std::tuple<Parameters...> copies{*static_cast<Parameters*>(*arguments++)...};
-  return enqueue(grid, block, stream, [kernel, copies] { std::apply(kernel, copies); });
+  return enqueue(grid, workgroup, stream, [kernel, copies] { std::apply(kernel, copies); });
 }
 
 template <class, class Kernel>
