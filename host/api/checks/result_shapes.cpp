@@ -107,12 +107,13 @@ ResultShape scales_shape(const TensorType& x, const nan8_block* block) {
 ReducedAxes::ReducedAxes(const TensorType& x, std::optional<std::span<const int64_t>> axes) {
   if (!axes) mask_ = (1U << x.rank()) - 1;
   const int rank = std::max(x.rank(), 1);  // a lone element passes for a row of one
-  for (const int64_t given : axes.value_or(std::span<const int64_t>())) {
+  const Shape list{axes.value_or(std::span<const int64_t>())};
+  for (const int64_t given : list) {
     if (given < -rank || given >= rank) {
       refuse(NAN8_BAD_VALUE, "axis is ", given, ", but ", x.name, " has shape ", x.shape);
     }
     const auto axis = int(given < 0 ? given + rank : given);
-    if (contains(axis)) refuse(NAN8_BAD_VALUE, "axis ", axis, " is repeated in ", Shape{*axes});
+    if (contains(axis)) refuse(NAN8_BAD_VALUE, "axis ", axis, " is repeated in ", list);
     mask_ |= 1U << axis;
   }
   for (int i = 0; i < x.rank(); ++i) {
