@@ -134,6 +134,17 @@ TEST_P(Layouts, LargeEnoughToBypassTheCache) {
   }
 }
 
+// On a GPU, the bulk kernel with and without the cache.
+TEST_P(Layouts, LongOddRunsOfNarrowTypes) {
+  Random random(44);
+  for (const int64_t length : {3000017, 12000017}) {
+    const Layout layout{{backend().is_gpu() && !is_slow() ? length : length / 4000}, {}, 1};
+    for (const int loop : {0, 2, 5}) {
+      ASSERT_TRUE(agrees(loop, DType::bfloat16, layout, layout, {layout.shape}, random)) << loop;
+    }
+  }
+}
+
 TEST_P(Layouts, ALargeTransposedCast) {
   Random random(30);
   const Shape shape{is_slow() ? 70 : 1700, is_slow() ? 192 : 1728};

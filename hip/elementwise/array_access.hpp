@@ -5,25 +5,23 @@
 
 namespace nan8::gpu_backend {
 
-/// For any call. A lane takes one pack, so a small call spreads over the most compute units, and
-/// its result stays in the cache for the next kernel.
+/// The policy for any call. A lane takes one pack, so that a small call spreads over many compute
+/// units. Every access is cached.
 struct General {
   static constexpr int packs = 1;
   static constexpr int most_threads = tuning::largest_workgroup;
-  static constexpr Access access = Access::cached;
-  static constexpr bool has_only_wide_packs = false;
+  static constexpr bool is_bulk = false;
 };
 
-/// For a large call in which every pack is whole and is one access. A lane keeps several loads in
-/// flight, and the data bypasses the cache.
+/// The policy for a large call in which every pack is whole and is one access. A lane keeps several
+/// loads in flight, and the layout says which operands bypass the cache.
 struct Bulk {
   static constexpr int packs = tuning::bytes_in_flight / tuning::pack_bytes;
   static constexpr int most_threads = tuning::workgroup_size;
-  static constexpr Access access = Access::non_temporal;
-  static constexpr bool has_only_wide_packs = true;
+  static constexpr bool is_bulk = true;
 };
 
-/// The inputs after the first have a fast path for being broadcast, along a row or over rows.
+/// The inputs after the first have a fast path for one value that serves a whole row.
 constexpr bool may_be_broadcast(int operand) { return operand > 1; }
 
 /// `layout` may have any number of packs to a lane.
@@ -32,13 +30,11 @@ inline bool suits_bulk(const LaneLayout& layout, const MapPart& part, int n) {
   const int64_t extent = layout.outermost_extent;
   const bool has_all_sections = (Bulk::packs - 1) * divide_up(extent, Bulk::packs) < extent;
   bool suits = has_whole_packs && has_all_sections && !part.operands.transposed;
-  int64_t traffic = 0;
   for (int k = 0; k < max_operands; ++k) {
     suits &= part.bytes[k] == 0 || layout.is_wide(k) ||
              (may_be_broadcast(k) && layout.column_stride[k] == 0);
-    traffic += part.operands.axes.size() * part.bytes[k];
   }
-  return suits && traffic >= tuning::bulk_bytes;
+  return suits && part.traffic() >= tuning::bulk_bytes;
 }
 
 /// One operand's elements, by place.
@@ -52,7 +48,19 @@ struct OperandView {
   }
 
   __device__ bool is_one_access(const Place& place) const {
-    return Policy::has_only_wide_packs || (layout.is_wide(operand) && count(place) == N);
+    return Policy::is_bulk || (layout.is_wide(operand) && count(place) == N);
+  }
+
+  /// Calls `access` with this operand's cache hint, as a std::integral_constant.
+  template <class F>
+  __device__ void with_cache_hint(F access) const {
+    if (Policy::is_bulk && !layout.is_cached(operand)) {
+      keep_branch();
+      access(std::integral_constant<Access, Access::non_temporal>{});
+      keep_branch();
+    } else {
+      access(std::integral_constant<Access, Access::cached>{});
+    }
   }
 
   __device__ int count(const Place& place) const { return layout.count(place, N); }
@@ -72,24 +80,20 @@ __device__ inline std::array<Pack<T, N>, Policy::packs> read_array(const LaneLay
                                                                    const Places<Policy>& places) {
   const OperandView<Policy, const T, N> input{layout, operand};
   std::array<Pack<T, N>, Policy::packs> packs;
-  const auto read_each = [&](auto read) {
-#pragma unroll
-    for (int p = 0; p < Policy::packs; ++p) packs[p] = read(places[p]);
-  };
   if (may_be_broadcast(operand) && layout.column_stride[operand] == 0) {
-    read_each([&](const Place& place) { return load_repeated<N>(input.at(place)); });
-  } else if (Policy::access != Access::cached && may_be_broadcast(operand) &&
-             layout.is_reused(operand)) {
-    keep_branch();
-    read_each([&](const Place& place) { return load_wide<N, Access::cached>(input.at(place)); });
-    keep_branch();
-  } else {
-    read_each([&](const Place& place) {
-      return input.is_one_access(place)
-                 ? load_wide<N, Policy::access>(input.at(place))
-                 : load_strided<N>(input.at(place), input.stride(), input.count(place));
-    });
+#pragma unroll
+    for (int p = 0; p < Policy::packs; ++p) packs[p] = load_repeated<N>(input.at(places[p]));
+    return packs;
   }
+  input.with_cache_hint([&]<class Hint>(Hint) {
+#pragma unroll
+    for (int p = 0; p < Policy::packs; ++p) {
+      const Place& place = places[p];
+      packs[p] = input.is_one_access(place)
+                     ? load_wide<N, Hint::value>(input.at(place))
+                     : load_strided<N>(input.at(place), input.stride(), input.count(place));
+    }
+  });
   return packs;
 }
 
@@ -101,16 +105,18 @@ struct ArrayWriter {
     const OperandView<Policy, T, N> output{layout, 0};
 #pragma unroll
     for (Pack<T, N>& result : results) settle(result);
+    output.with_cache_hint([&]<class Hint>(Hint) {
 #pragma unroll
-    for (int p = 0; p < Policy::packs; ++p) {
-      const Place& place = places[p];
-      if (!layout.exists(place)) continue;
-      if (output.is_one_access(place)) {
-        store_wide<Policy::access>(output.at(place), results[p]);
-      } else {
-        store_strided(output.at(place), output.stride(), output.count(place), results[p]);
+      for (int p = 0; p < Policy::packs; ++p) {
+        const Place& place = places[p];
+        if (!layout.exists(place)) continue;
+        if (output.is_one_access(place)) {
+          store_wide<Hint::value>(output.at(place), results[p]);
+        } else {
+          store_strided(output.at(place), output.stride(), output.count(place), results[p]);
+        }
       }
-    }
+    });
   }
 };
 

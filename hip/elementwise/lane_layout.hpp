@@ -28,22 +28,23 @@ struct Place {
   uint32_t column;  ///< before any move to the left; past the row's end if the pack doesn't exist
 };
 
-/// A kernel's argument. What a dense call reads comes first.
+/// A kernel's argument. What a dense call reads comes first, in two cache lines. `outer_rank` and
+/// `threads`, which are needed first, are in one each, so that both lines are fetched at once.
 struct LaneLayout {
   struct OuterAxis {
     Divisor extent;
     ByteOffsets stride;
   };
 
+  int32_t outer_rank;  ///< how many axes there are besides axis 0
+  uint32_t columns;
   std::array<char*, max_operands> base;  ///< each operand's lowest address
   ByteOffsets origin;                    ///< from there to its first element
   ByteOffsets column_stride;
-  uint32_t columns;
   uint32_t last_pack_column;
-  uint32_t threads;          ///< in a workgroup
-  uint32_t wide_mask = 0;    ///< a bit for each operand whose whole packs are single accesses
-  uint32_t reused_mask = 0;  ///< a bit for each operand that is broadcast over rows
-  int32_t outer_rank;
+  uint32_t threads;        ///< in a workgroup
+  uint32_t wide_mask = 0;  ///< a bit for each operand whose whole packs are single accesses
+  uint32_t cached_mask;    ///< a bit for each operand that shouldn't bypass the cache
   int64_t first_position;
 
   uint32_t lanes;  ///< that have a pack
@@ -56,8 +57,9 @@ struct LaneLayout {
 
   /// For packs of `n` elements, of which each lane takes `packs_per_lane`.
   LaneLayout(const MapPart& part, int n, int packs_per_lane)
-      : columns(uint32_t(part.operands.axes.axis[0].extent)),
-        outer_rank(max_of(part.operands.axes.rank - 1, 0)),
+      : outer_rank(max_of(part.operands.axes.rank - 1, 0)),
+        columns(uint32_t(part.operands.axes.axis[0].extent)),
+        cached_mask(part.traffic() < tuning::non_temporal_bytes ? ~0U : 0),
         first_position(part.first_position) {
     for (int k = 0; k < max_operands; ++k) describe_operand(part, k, n);
     // In place, a pack that overlaps another might read what that one has written.
@@ -69,7 +71,7 @@ struct LaneLayout {
   }
 
   constexpr bool is_wide(int operand) const { return (wide_mask >> operand & 1) != 0; }
-  constexpr bool is_reused(int operand) const { return (reused_mask >> operand & 1) != 0; }
+  constexpr bool is_cached(int operand) const { return (cached_mask >> operand & 1) != 0; }
 
   constexpr bool exists(const Place& place) const { return place.column < columns; }
 
@@ -87,13 +89,14 @@ struct LaneLayout {
   template <int N, int Packs>
   __device__ std::array<Place, Packs> locate() const {
     const uint32_t workgroup_size = Packs > 1 ? tuning::workgroup_size : threads;
-    if (outer_rank > 0) return in_rows<N, Packs>(blockIdx.x * workgroup_size + threadIdx.x);
+    const uint32_t first_lane = blockIdx.x * workgroup_size;
+    if (outer_rank > 0) return in_rows<N, Packs>(first_lane + threadIdx.x);
 
     // In a single row, a workgroup takes one unbroken run of packs.
     std::array<Place, Packs> places;
 #pragma unroll
     for (int p = 0; p < Packs; ++p) {
-      const uint32_t column = ((blockIdx.x * Packs + p) * workgroup_size + threadIdx.x) * N;
+      const uint32_t column = (first_lane * Packs + p * workgroup_size + threadIdx.x) * N;
       // Only calls with one pack to a lane have rows that run backward, and so an origin.
       places[p] = {moved(Packs == 1 ? origin : ByteOffsets{}, start(column), column_stride),
                    column};
@@ -141,7 +144,8 @@ struct LaneLayout {
     int64_t lowest = 0;
     for (int i = 0; i < axes.rank; ++i) {
       lowest += (axes.axis[i].extent - 1) * min_of<int64_t>(axes.axis[i].stride[k], 0);
-      if (i > 0 && axes.axis[i].stride[k] == 0) reused_mask |= 1U << k;
+      const bool is_read_again = i > 0 && axes.axis[i].stride[k] == 0;
+      if (is_read_again) cached_mask |= 1U << k;
     }
     base[k] = static_cast<char*>(part.operands.data[k]) + lowest * part.bytes[k];
     origin[k] = uint32_t(-lowest * part.unit(k));

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 
 #include "hip/elementwise/tuning.hpp"
@@ -19,6 +20,9 @@ struct MapPart {
 
   /// What an operand's offsets are multiplied by: its elements' size, or 1 for the positions.
   int64_t unit(int operand) const { return max_of(bytes[operand], 1); }
+
+  /// The bytes that the part reads and writes, with a broadcast input counted at its full size.
+  int64_t traffic() const { return operands.axes.size() * std::reduce(bytes.begin(), bytes.end()); }
 
   /// The axis to cut, if the part is too large: the one that spreads some operand farthest.
   std::optional<int> axis_to_cut() const {

@@ -13,9 +13,12 @@ inline constexpr int size_reduction_log2 = 12;
 inline constexpr int size_reduction_log2 = 0;
 #endif
 
+/// A call that moves this much gives each compute unit about one workgroup of the bulk kernel.
+inline constexpr int64_t bulk_bytes = int64_t{8} << 20 >> size_reduction_log2;
+
 /// A call that moves this much overflows the L2 caches of an MI300X or MI355X, so nothing is lost
-/// by bypassing them. It also has several workgroups of the bulk kernel for each compute unit.
-inline constexpr int64_t bulk_bytes = int64_t{32} << 20 >> size_reduction_log2;
+/// by bypassing them. A smaller one leaves its result there for the next kernel.
+inline constexpr int64_t non_temporal_bytes = int64_t{32} << 20 >> size_reduction_log2;
 
 /// One launch takes at most this many elements, spread over at most this many bytes of each
 /// operand. Then its indices and offsets fit 32 bits.

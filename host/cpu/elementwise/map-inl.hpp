@@ -73,7 +73,11 @@ struct Row {
     const int64_t window = std::clamp<int64_t>(length - width, 0, at);
     const bool rewrites = length >= width && may_rewrite;
     HWY_ALIGN Out result[width];
-    source.write_span(op, window, rewrites ? out + window : result, false);
+    Out* to = rewrites ? out + window : result;
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < width; i += per_call) {
+      store_vectors<Out>(source.compute(op, window, i), to + i, false);
+    }
     if (!rewrites) std::memcpy(out + at, result + (at - window), count * sizeof(Out));
   }
 };
@@ -118,7 +122,8 @@ HWY_NOINLINE void map_rows(const Op& shared_op, const Rows& rows) {
       row.write_span(op, at, row.out + at, non_temporal);
     }
     if (at == length) continue;
-    if (last >= 0 && row.may_rewrite) {
+    // The portable target gains too little from one more copy of the span to pay its compile time.
+    if (HWY_TARGET != HWY_EMU128 && last >= 0 && row.may_rewrite) {
       row.write_span(op, last, row.out + last, false);
     } else {
       place.write_part(shared_op, at, length - at, length);

@@ -80,7 +80,7 @@ class Narrow {
     stretches_ = as<int16_t>(splat<uint64_t>(stretches));
   }
 
-  HWY_INLINE Vec<uint8_t> operator()(Vec<uint16_t> first, Vec<uint16_t> second) const {
+  NAN8_INLINE_IF_SIMD Vec<uint8_t> operator()(Vec<uint16_t> first, Vec<uint16_t> second) const {
     return upper_halves(code_in_upper_byte(first, magnitude_of(first)),
                         code_in_upper_byte(second, magnitude_of(second)));
   }

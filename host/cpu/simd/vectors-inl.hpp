@@ -16,6 +16,16 @@
 
 #include "host/cpu/runtime/tuning.hpp"
 
+// For a function of many vector operations. The portable target spells each out lane by lane, so
+// such a function has thousands of instructions there, and a call costs nothing beside them.
+// Inlining it into every unrolled loop would take most of the library's compile time.
+#undef NAN8_INLINE_IF_SIMD
+#if HWY_TARGET == HWY_EMU128
+#define NAN8_INLINE_IF_SIMD HWY_NOINLINE
+#else
+#define NAN8_INLINE_IF_SIMD HWY_INLINE
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 

@@ -1,10 +1,12 @@
 """Casts, minimum and maximum, classification, and the scan."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .. import abi, reference
+from ..errors import choice
 from ..memory import Array
 from ..problem import Problem
 from ..reference import Ordering
@@ -20,19 +22,21 @@ def cast(p: Problem, to: str = "fp8", overflow: str = "saturate", out: str = "pl
     p.call(tensor, result, abi.options(abi.CastOptions, overflow=overflow))
 
 
+def operand(p: Problem, name: str, kind: str) -> tuple[Array, Any]:
+    """Adds a further input: a whole array, or a row or column that broadcasts.
+
+    Gives its values in the workload's shape, and its tensor.
+    """
+    if choice(name, kind, "array", "row", "column") == "array":
+        return p.data(name)
+    values = p.values(name, p.shape[-1:] if kind == "row" else (*p.shape[:-1], 1))
+    return np.broadcast_to(values, p.shape), p.input(name, values)
+
+
 def min_max(p: Problem, nan: str = "propagate", b: str = "array") -> None:
-    """`b=row` broadcasts one row over `a`."""
-    (a, first), ordering = p.data("a"), Ordering("max" in p.operation, nan)
-    if b == "row":
-        others = p.values("b", p.shape[-1:])
-        second = p.input("b", others)
-    else:
-        others, second = p.data("b")
-
-    def expected(at: Array) -> Array:
-        return ordering.pick(a.take(at), others.take(at % others.size))
-
-    result = p.output("out", p.dtype, p.shape, expected)
+    (a, first), (others, second) = p.data("a"), operand(p, "b", b)
+    ordering = Ordering("max" in p.operation, nan)
+    result = p.output("out", p.dtype, p.shape, lambda at: ordering.pick(a.take(at), others.flat[at]))
     p.call(first, second, result, abi.options(abi.MinMaxOptions, nan=nan))
 
 
@@ -55,6 +59,18 @@ def clamp(p: Problem, nan: str = "propagate", lo: str = "-1", hi: str = "2") -> 
     p.call(tensor, *bounds, result, abi.options(abi.MinMaxOptions, nan=nan))
 
 
+def clamp_arrays(p: Problem, nan: str = "propagate", bounds: str = "array") -> None:
+    x, tensor = p.data()
+    (low, lo), (high, hi) = operand(p, "lo", bounds), operand(p, "hi", bounds)
+
+    def expected(at: Array) -> Array:
+        raised = Ordering(True, nan).pick(x.take(at), low.flat[at])
+        return Ordering(False, nan).pick(raised, high.flat[at])
+
+    result = p.output("out", p.dtype, p.shape, expected)
+    p.call(tensor, lo, hi, result, abi.options(abi.MinMaxOptions, nan=nan))
+
+
 def classify(p: Problem) -> None:
     (x, tensor), test = p.data(), getattr(np, p.operation)
     p.call(tensor, p.output("out", bool, p.shape, lambda at: test(x.take(at))))
@@ -71,6 +87,7 @@ def scan_nonfinite(p: Problem) -> None:
 BUILDERS: dict[str, Callable[..., None]] = {
     "cast": cast,
     "clamp": clamp,
+    "clamp_arrays": clamp_arrays,
     "scan_nonfinite": scan_nonfinite,
     **dict.fromkeys(["maximum", "minimum"], min_max),
     **dict.fromkeys(["maximum_scalar", "minimum_scalar"], min_max_scalar),
