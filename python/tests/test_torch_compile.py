@@ -6,6 +6,10 @@ import pytest
 from samples import output_of
 from torch_samples import E4M3, OFFSETS, everything, same, torch, values
 
+each_backend = pytest.mark.parametrize(
+    "backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.slow)]
+)
+
 
 def test_every_operator_passes_opcheck(monkeypatch):
     from torch.utils._python_dispatch import TorchDispatchMode
@@ -40,14 +44,16 @@ def total(results):
     return sum((result * (i + 1)).sum() for i, result in enumerate(results))
 
 
+@each_backend
 @pytest.mark.parametrize("dynamic", [False, True])
-def test_compiled_results_and_gradients(dynamic):
+def test_compiled_results_and_gradients(dynamic, backend):
     inputs = values(6, 8).requires_grad_(), values(8, seed=1).requires_grad_()
     torch.compiler.reset()
-    compiled = torch.compile(everything, fullgraph=True, dynamic=dynamic)
+    options = {"fullgraph": True, "dynamic": dynamic, "backend": backend}
+    compiled = torch.compile(everything, **options)
     with torch.no_grad():
         same(compiled(*inputs), everything(*inputs))
-    compiled = torch.compile(lambda x, y: everything(x, y)[0], fullgraph=True, dynamic=dynamic)
+    compiled = torch.compile(lambda x, y: everything(x, y)[0], **options)
     torch.testing.assert_close(
         torch.autograd.grad(total(compiled(*inputs)), inputs),
         torch.autograd.grad(total(everything(*inputs)[0]), inputs),
@@ -110,7 +116,7 @@ def with_numbers(x, number):
     )
 
 
-@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
+@each_backend
 def test_a_float_may_keep_changing(backend):
     """There are more values here than the compiler would compile a graph for each of."""
     x, compiled = values(6), compile_anew(with_numbers, backend)
