@@ -23,7 +23,7 @@ struct Found {
 
 template <class Bits>
 struct FindNonFinite {
-  static constexpr bool takes_position = true;
+  [[maybe_unused]] static constexpr bool takes_position = true;
 
   WordTest<Bits> nonfinite;
   WordTest<Bits> nans;

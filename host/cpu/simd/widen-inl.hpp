@@ -29,7 +29,11 @@ class Widen {
   explicit Widen(DType from) : sign_alone_is_nan_(!rules::format_of(from).has_negative_zero()) {
     const Table* table = nullptr;
     with_fp8_type(from, [&]<class From>(From) {
-      static constexpr Table of_this_type = make_table(rules::format_of(dtype_of<From>));
+      constexpr rules::Format format = rules::format_of(dtype_of<From>);
+      static_assert(format.magnitude_mask() - format.largest() <= turn &&
+                        turn + format.smallest_normal() <= normal_entry,
+                    "the format has more special codes than the table has room for");
+      static constexpr Table of_this_type = make_table(format);
       table = &of_this_type;
     });
     stretch_ = splat<uint16_t>(table->stretch);

@@ -8,9 +8,13 @@
 namespace nan8 {
 namespace {
 
-int64_t broadcast_stride(const Tensor& input, int axis_from_end) {
-  const int axis = input.rank() - 1 - axis_from_end;
-  return axis >= 0 && input.shape[axis] != 1 ? input.strides[axis] : 0;
+int64_t broadcast_extent(const Tensor& tensor, int axis_from_end) {
+  return axis_from_end < tensor.rank() ? tensor.shape[tensor.rank() - 1 - axis_from_end] : 1;
+}
+
+int64_t broadcast_stride(const Tensor& tensor, int axis_from_end) {
+  const bool is_broadcast = broadcast_extent(tensor, axis_from_end) == 1;
+  return is_broadcast ? 0 : tensor.strides[tensor.rank() - 1 - axis_from_end];
 }
 
 /// A tile spans axes 0 and 1, and this chooses axis 1. If some input is transposed, it is the axis
@@ -34,31 +38,42 @@ void choose_rows(MapOperands& operands) {
   }
 }
 
-/// The first tensor is the output. Axes along which it runs backward are reversed for all operands.
-MapOperands arrange(std::span<const Tensor* const> tensors) {
-  const Tensor& out = *tensors[0];
-  for (const Tensor* input : tensors.subspan(1)) {
-    check_broadcast(out, *input);
-    check_disjoint_or_same(out, *input);
+enum class Positions : uint8_t { none, of_first_input };
+
+/// The axes are put in the order in which the output lies in memory, or the first input if `out` is
+/// null. Those along which it runs backward are reversed, unless positions have to rise along them.
+MapOperands arrange(const Tensor* out, std::initializer_list<const Tensor*> inputs,
+                    Positions positions = Positions::none) {
+  std::array<const Tensor*, max_operands> tensors{out};
+  std::ranges::copy(inputs, tensors.begin() + 1);
+  const int count = 1 + int(inputs.size());
+  const int leader = out != nullptr ? 0 : 1;
+  for (int k = 1; k < count && out != nullptr; ++k) {
+    check_broadcast(*out, *tensors[k]);
+    check_disjoint_or_same(*out, *tensors[k]);
   }
 
   MapOperands operands;
-  for (size_t k = 0; k < tensors.size(); ++k) operands.data[k] = tensors[k]->data;
-  for (int from_end = 0; from_end < out.rank(); ++from_end) {
-    Axis axis{out.shape[out.rank() - 1 - from_end], {}};
-    const bool backward = broadcast_stride(out, from_end) < 0;
-    for (size_t k = 0; k < tensors.size(); ++k) {
-      const int64_t stride = broadcast_stride(*tensors[k], from_end);
-      axis.stride[k] = backward ? -stride : stride;
-      if (backward) {
+  for (int k = leader; k < count; ++k) operands.data[k] = tensors[k]->data;
+  int64_t position_stride = 1;
+  for (int from_end = 0; from_end < tensors[leader]->rank(); ++from_end) {
+    Axis axis{broadcast_extent(*tensors[leader], from_end), {}};
+    for (int k = leader; k < count; ++k) axis.stride[k] = broadcast_stride(*tensors[k], from_end);
+    if (positions == Positions::of_first_input) {
+      const int64_t extent = broadcast_extent(*tensors[1], from_end);
+      axis.stride[MapOperands::position] = extent == 1 ? 0 : position_stride;
+      position_stride *= extent;
+    } else if (axis.stride[leader] < 0) {
+      for (int k = leader; k < count; ++k) {
         operands.data[k] = static_cast<char*>(operands.data[k]) +
-                           (axis.extent - 1) * stride * tensors[k]->format.bytes();
+                           (axis.extent - 1) * axis.stride[k] * tensors[k]->format.bytes();
+        axis.stride[k] = -axis.stride[k];
       }
     }
     operands.axes.push(axis);
   }
   if (operands.axes.rank == 0) operands.axes.axis[0].stride.fill(1);
-  operands.axes.sort_by(0);
+  operands.axes.sort_by(leader);
   operands.axes.merge();
   choose_rows(operands);
   return operands;
@@ -66,35 +81,21 @@ MapOperands arrange(std::span<const Tensor* const> tensors) {
 
 }  // namespace
 
-MapOperands map_operands(const Tensor& out) { return arrange(std::array{&out}); }
+MapOperands map_operands(const Tensor& out) { return arrange(&out, {}); }
 
-MapOperands map_operands(const Tensor& out, const Tensor& x) {
-  return arrange(std::array{&out, &x});
-}
+MapOperands map_operands(const Tensor& out, const Tensor& x) { return arrange(&out, {&x}); }
 
 MapOperands map_operands(const Tensor& out, const Tensor& a, const Tensor& b) {
   const bool a_is_smaller = a.highest - a.lowest < b.highest - b.lowest;
-  return arrange(a_is_smaller ? std::array{&out, &b, &a} : std::array{&out, &a, &b});
+  return a_is_smaller ? arrange(&out, {&b, &a}) : arrange(&out, {&a, &b});
 }
 
 MapOperands map_operands(const Tensor& out, const Tensor& x, const Tensor& lo, const Tensor& hi) {
-  return arrange(std::array{&out, &x, &lo, &hi});
+  return arrange(&out, {&x, &lo, &hi});
 }
 
 MapOperands scan_operands(const Tensor& x) {
-  MapOperands operands;
-  operands.data[1] = x.data;
-  int64_t position_stride = 1;
-  for (int i = x.rank() - 1; i >= 0; --i) {
-    Axis axis{x.shape[i], {0, x.strides[i]}};
-    axis.stride[MapOperands::position] = position_stride;
-    operands.axes.push(axis);
-    position_stride *= x.shape[i];
-  }
-  operands.axes.sort_by(1);
-  operands.axes.merge();
-  choose_rows(operands);
-  return operands;
+  return arrange(nullptr, {&x}, Positions::of_first_input);
 }
 
 }  // namespace nan8

@@ -12,7 +12,7 @@ template <class To>
 __device__ inline uint32_t encode(Floats x, [[maybe_unused]] uint32_t tops) {
   constexpr Format to = format_of(dtype_of<To>);
   constexpr int mantissa_bits = to.mantissa_bits;
-  if constexpr (instructions::family == instructions::Family::none) {
+  if constexpr (!has_instructions<To>) {
     Pack<To, 4> codes{};
     for (int i = 0; i < 4; ++i) {
       codes.set_bits(i,

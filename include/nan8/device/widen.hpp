@@ -12,7 +12,7 @@ template <class From>
 __device__ inline Floats decode(uint32_t magnitudes) {
   constexpr Format from = format_of(dtype_of<From>);
   constexpr int mantissa_bits = from.mantissa_bits;
-  if constexpr (instructions::family == instructions::Family::none) {
+  if constexpr (!has_instructions<From>) {
     Floats x;
     for (int i = 0; i < 4; ++i) {
       x[i] = __uint_as_float(

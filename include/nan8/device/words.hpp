@@ -81,6 +81,16 @@ inline constexpr instructions::Family family_of =
     format_of(dtype_of<Fp8>).has_negative_zero() ? instructions::Family::ocp
                                                  : instructions::Family::fnuz;
 
+/// Whether the chip's instructions can convert this format. Any other takes the portable rules.
+template <class Fp8>
+inline constexpr bool has_instructions = [] {
+  constexpr Format format = format_of(dtype_of<Fp8>);
+  const int ocp_bias = format.bias - (format.has_negative_zero() ? 0 : 1);
+  const bool is_e4m3 = format.mantissa_bits == 3 && ocp_bias == 7;
+  const bool is_e5m2 = format.mantissa_bits == 2 && ocp_bias == 15;
+  return instructions::family != instructions::Family::none && (is_e4m3 || is_e5m2);
+}();
+
 /// For each byte whose bit 6 is set, one unit of an fp8 exponent. In the top byte of any float,
 /// that bit says that the magnitude is in the upper half of the type's binades.
 template <int MantissaBits>
