@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "nan8/rules/scaling.hpp"
 #include "tests/support/checks.hpp"
 
 namespace nan8::testing {
@@ -11,6 +12,10 @@ namespace {
 
 using enum DType;
 constexpr std::array scale_types{float32, bfloat16, float8_e8m0fnu};
+
+using Key = rules::AmaxKey<nan8::bfloat16>;
+static_assert(Key::of(0x8000) == Key::zero && Key::of(0xff7f) == INT16_MAX && Key::of(0x7f80) < 0);
+static_assert(rules::float64_to_float32(std::bit_cast<uint64_t>(-0x1p100)) == 0xf1800000);
 
 class Scaled : public Checks {
  protected:
@@ -133,6 +138,75 @@ TEST_P(Quantize, RandomShapesBlocksAndStrides) {
               block,
               {shape, random.strides(shape, false), random.between(0, 1) * random.between(0, 15)},
               true, random);
+  }
+}
+
+TEST_P(Quantize, LargeBlocksWithNarrowScales) {
+  Random random(36);
+  const std::pair<Layout, Block> cases[] = {{{{40001}}, per_tensor},
+                                            {{{2, 70001}}, {1, 35000}},
+                                            {{{1100, 9}}, per_column},
+                                            {{{300, 135}}, {270, 130}},
+                                            {{{3, 70, 20}, {2000, 24, 1}}, per_tensor}};
+  for (const auto& [in, block] : cases) {
+    for (const DType scale_type : {bfloat16, float8_e8m0fnu}) {
+      const Layout out{in.shape, random.strides(in.shape, false)};
+      EXPECT_TRUE(
+          quantizes(activations(float32, in, random), block, {.scale_type = scale_type}, out))
+          << in;
+    }
+  }
+}
+
+TEST_P(Quantize, TransposedCodes) {
+  Random random(37);
+  const Layout rows{{150, 270}};
+  const Layout columns{rows.shape, {1, 160}};
+  for (const Block& block : {per_token, Block{1, 128}, Block{128, 1}, Block{128, 128},
+                             Block{3, 100}, Block{140, 133}, Block{2, 5}}) {
+    const Array scale = scales(float32, {shape_of_scales(rows.shape, block)}, random);
+    EXPECT_TRUE(quantizes(activations(bfloat16, rows, random), block, {}, columns));
+    EXPECT_TRUE(dequantizes(array(float8_e4m3fn, columns, random), scale, block,
+                            random.among(wide_float_types), rows));
+  }
+}
+
+// The simulator's launches are small, so there each of these takes several.
+TEST_P(Quantize, LongRowsAndManyPlanes) {
+  Random random(38);
+  check_all({{150000}}, {1, 100}, {{150000}}, false, random);
+  check_all({{150000}}, {1, 140000}, {{150000}}, false, random);
+  check_all({{520, 2, 8}}, {2, 4}, {{520, 2, 8}}, false, random);
+}
+
+/// Quotients within a few units in the last place of a tie, zeros of both signs, and quotients that
+/// barely fit a float. No NaN or Inf is among the inputs, so they meet the fast paths.
+TEST_P(Quantize, QuotientsNearTies) {
+  Random random(39);
+  for (const DType format : fp8_types) {
+    const int64_t rows = rounds(200);
+    constexpr int64_t columns = 256;
+    Codes scale_codes;
+    Codes codes;
+    for (int64_t row = 0; row < rows; ++row) {
+      scale_codes.push_back(random.between(0x18000000, 0x68000000) |
+                            (random.one_in(4) ? 0x7ffff0 : 0));
+      const Real scale = oracle::value(float32, scale_codes.back());
+      for (int64_t i = 0; i < columns; ++i) {
+        const int64_t code = random.between(0, 0x7a);
+        const Real tie = (oracle::value(format, code) + oracle::value(format, code + 1)) / 2;
+        uint64_t x = oracle::nearest(float32, tie * scale) + random.between(-1, 1);
+        if (random.one_in(8)) x = random.between(0, 2);
+        if (random.one_in(200))
+          x = oracle::nearest(float32, std::min<Real>(scale, 1) * 0x1p128L) - 1;
+        codes.push_back(x | random.between(0, 1) << 31);
+      }
+    }
+    const Array x(backend(), float32, {{rows, columns}}, codes);
+    for (const bool divide : {false, true}) {
+      EXPECT_TRUE(quantizes(x, array(float32, scale_codes), per_token,
+                            {.format = format, .divide = divide}, {x.shape()}));
+    }
   }
 }
 

@@ -1,67 +1,127 @@
-/// Finds largest finite magnitudes, in one and a half operations an element.
+/// Finds largest finite magnitudes by their rules::AmaxKey, for all the elements of a word at once.
 #pragma once
 
-#include "hip/runtime/memory.hpp"
+#include "hip/quantize/layout.hpp"
+#include "hip/runtime/halves.hpp"
+#include "hip/runtime/wave.hpp"
 #include "nan8/device.hpp"
 #include "nan8/rules/scaling.hpp"
 
-namespace nan8::gpu_backend {
+namespace nan8::gpu_backend::quantization {
 
-/// A finite float64 stays finite, and a NaN keeps its sign.
-template <class T>
-__device__ inline uint32_t float32_bits(BitsOf<T> x) {
-  if constexpr (sizeof(T) == 8) {
-    constexpr rules::Format from = rules::format_of(DType::float64);
-    const uint64_t magnitude = x & from.magnitude_mask();
-    const uint32_t ceiling = magnitude < from.highest() ? rules::f32::largest : rules::f32::nan;
-    const uint32_t rounded = rules::bits_of(float(std::bit_cast<double>(magnitude)));
-    return min_of(rounded, ceiling) | (uint32_t(x >> 32) & rules::f32::sign);
-  } else {
-    return rules::bits_of(device::detail::to_float<T>(x));
+/// The greatest keys so far, in `Words` words. With as many as a pack has, each of its columns has
+/// its own key. With one, they all share.
+///
+/// Keys are held doubled. That shifts the sign out, so a key takes one multiply-add and no mask.
+/// NaN and Inf then wrap around to below the key of zero, as unsigned numbers.
+template <class T, int Words>
+class GreatestKeys {
+ public:
+  static constexpr uint32_t zero = 2 * uint32_t{rules::AmaxKey<T>::zero};
+
+  __device__ GreatestKeys() {
+#pragma unroll
+    for (uint32_t& word : words_) word = device::detail::in_each_element<T>(zero);
   }
-}
-
-/// A key is a magnitude at the top of a word, raised until NaN and Inf wrap around to below zero's
-/// key. The bits under the magnitude don't count.
-template <class T>
-struct AmaxKey {
-  using Keyed = std::conditional_t<sizeof(T) == 8, float, T>;
-  static constexpr int shift = 33 - 8 * int{sizeof(Keyed)};
-  static constexpr uint32_t zero = -uint32_t(rules::format_of(dtype_of<Keyed>).highest() << shift);
 
   template <int N>
-  static __device__ uint32_t of(Pack<T, N> pack, int i) {
-    if constexpr (sizeof(T) == 2) {
-      return (pack.words[i / 2] << (i % 2 == 0 ? shift : 1)) + zero;
-    } else {
-      return (float32_bits<T>(pack.bits(i)) << shift) + zero;
-    }
-  }
-
-  static __device__ uint32_t magnitude(uint32_t key) {
-    return float32_bits<Keyed>(BitsOf<Keyed>((key - zero) >> shift));
-  }
-};
-
-/// The greatest key of whole packs, or of each of their columns.
-template <int Scales>
-struct GreatestKeys {
-  uint32_t keys[Scales] = {};
-
-  template <class T, int N>
   __device__ void meet(Pack<T, N> pack) {
 #pragma unroll
-    for (int i = 0; i < N; ++i)
-      keys[i % Scales] = max_of(keys[i % Scales], AmaxKey<T>::of(pack, i));
+    for (int i = 0; i < pack.word_count; ++i) {
+      uint32_t& best = words_[i % Words];
+      if constexpr (sizeof(T) == 2) {
+        best = halves::max_unsigned(best,
+                                    halves::multiply_add(pack.words[i], twos_, halves::both(zero)));
+      } else {
+        best = max_of(best, 2 * pack.words[i] + zero);
+      }
+    }
   }
 
-  __device__ void hand_in(uint32_t* entries) {
+  __device__ uint32_t of_column(int i) const {
+    return sizeof(T) == 2 ? uint16_t(words_[i / 2] >> (i % 2 * 16)) : words_[i];
+  }
+
+  __device__ uint32_t of_all() const {
+    static_assert(Words == 1);
+    return sizeof(T) == 2 ? max_of(of_column(0), of_column(1)) : of_column(0);
+  }
+
+ private:
+  uint32_t words_[Words];
+  uint32_t twos_ =
+      sizeof(T) == 2 ? platform::opaque(halves::both(2)) : 0;  // or it would be a shift
+};
+
+struct Greater {
+  __device__ uint32_t operator()(uint32_t a, uint32_t b) const { return max_of(a, b); }
+
+  template <size_t N>
+  __device__ auto operator()(std::array<uint32_t, N> a, std::array<uint32_t, N> b) const {
 #pragma unroll
-    for (int i = 0; i < Scales; ++i) {
-      atomicMax(entries + i, keys[i]);
-      keys[i] = 0;
-    }
+    for (size_t i = 0; i < N; ++i) a[i] = max_of(a[i], b[i]);
+    return a;
   }
 };
 
-}  // namespace nan8::gpu_backend
+/// The greatest key in each group of lanes. The first two calls are the third for sizes that the
+/// compiler then knows, so that it leaves out the tests of the size.
+__device__ inline uint32_t greatest_in_group(uint32_t key, int lanes) {
+  if (lanes == tuning::largest_workgroup)
+    return group_reduce(key, tuning::largest_workgroup, Greater{});
+  if (lanes <= wave::size) return wave::reduce(key, lanes, Greater{});
+  return group_reduce(key, lanes, Greater{});
+}
+
+/// The scale of a block whose greatest doubled key this is.
+template <class T>
+__device__ inline uint32_t scale_for(const rules::ChooseScale& choose, uint32_t key) {
+  // Doubled keys are even, so the upper bits of a bfloat16's float32 are only a shift away.
+  const uint32_t doubled = key - GreatestKeys<T, 1>::zero;
+  if constexpr (std::is_same_v<T, bfloat16>) return choose(doubled << 15);
+  return choose(rules::bits_of(device::detail::to_float<T>(BitsOf<T>(doubled / 2))));
+}
+
+/// A word in shared memory for each column of each cell in a tile, where cells are one pack wide.
+template <int N>
+class ColumnTable {
+ public:
+  static constexpr int capacity = 1 << tuning::column_table_bits;
+
+  __device__ explicit ColumnTable(const TileLayout& layout) : layout_(layout) {}
+
+  __device__ uint32_t& operator[](int entry) const {
+    __shared__ uint32_t words[capacity];
+    return words[entry];
+  }
+
+  /// The entry of the first column in this lane's packs.
+  __device__ int own_entry() const {
+    return (layout_.down.group.of_lane() << layout_.across.group_bits |
+            layout_.across.group.of_lane()) *
+           N;
+  }
+
+  /// Shares the entries out among the lanes.
+  template <class F>
+  __device__ void for_each_entry(F f) const {
+    const int count = N << (layout_.across.group_bits + layout_.down.group_bits);
+#pragma unroll 1
+    for (int entry = int(threadIdx.x); entry < count; entry += layout_.lanes) f(entry);
+  }
+
+  /// Leaves each entry with the greatest of the lanes' keys. The whole workgroup has to call it.
+  template <class T, int Words>
+  __device__ void reduce(const GreatestKeys<T, Words>& keys) const {
+    for_each_entry([&](int entry) { (*this)[entry] = 0; });
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < N; ++i) atomicMax(&(*this)[own_entry() + i], keys.of_column(i));
+    __syncthreads();
+  }
+
+ private:
+  TileLayout layout_;
+};
+
+}  // namespace nan8::gpu_backend::quantization

@@ -1,23 +1,100 @@
+/// dequantize: the scaling kernel with an encoder that multiplies codes by their scales.
+#include "hip/quantize/fp8_format.hpp"
 #include "hip/quantize/kernel.hpp"
+#include "hip/quantize/transposed.hpp"
 #include "host/plan/backends.hpp"
 
 namespace nan8::gpu_backend {
+namespace quantization {
 
-template <class To, class From>
-struct Dequantize {
-  using In = From;
-  using Out = To;
+template <class To>
+class Dequantize {
+ public:
+  static constexpr bool can_measure = false;
+  using Factor = float;
 
-  static constexpr uint32_t last_usual = rules::largest_dequantized<To>;
+  explicit Dequantize(DType from)
+      : from_(from),
+        is_nan_(rules::format_of(from), rules::Class::nan),
+        is_infinite_(rules::format_of(from), rules::Class::infinite) {}
 
-  device::Cast<float, From> widen;
+  static __device__ Factor factor(uint32_t scale) { return rules::as_float(scale); }
 
-  static __device__ float factor(uint32_t scale) { return rules::as_float(scale); }
+  /// Multiplies magnitudes and copies the codes' signs. That is right if the codes are finite, and
+  /// the products' bits are in range, which those of a negative or NaN one aren't.
+  template <int N, class FactorOf>
+  __device__ Pack<To, N> fast_path(Pack<uint8_t, N> codes, FactorOf factor_of) {
+    const auto magnitudes = decode(codes, nonfinite_);
+    Pack<To, N> result;
+#pragma unroll
+    for (int q = 0; q < N / 4; ++q) {
+      Pack<To, 4> quad{};
+#pragma unroll
+      for (int e = 0; e < 4; ++e) {
+        const uint32_t product = rules::bits_of(magnitudes[q][e] * factor_of(4 * q + e));
+        greatest_ = max_of(greatest_, product);
+        quad.set_bits(e,
+                      round(sizeof(To) == 2 ? product : product | sign_of(codes.bits(4 * q + e))));
+      }
+      if constexpr (sizeof(To) == 2)
+        quad = device::detail::with_signs_of_bytes(quad, codes.words[q]);
+      result.set_quad(q, quad);
+    }
+    return result;
+  }
+
+  __device__ bool was_usual() const {
+    return (nonfinite_ & in_each_byte(0x80)) == 0 && greatest_ <= largest;
+  }
+
+  template <int N, class FactorOf>
+  __device__ Pack<To, N> exactly(Pack<uint8_t, N> codes, FactorOf factor_of) const {
+    constexpr BitsOf<To> nan = rules::format_of(dtype_of<To>).nan();
+    uint32_t nonfinite = 0;
+    const auto magnitudes = decode(codes, nonfinite);
+    Pack<To, N> result{};
+#pragma unroll
+    for (int e = 0; e < N; ++e) {
+      const uint32_t code = codes.bits(e);
+      const uint32_t q =
+          is_infinite_(code) ? rules::f32::infinity : rules::bits_of(magnitudes[e / 4][e % 4]);
+      const uint32_t product =
+          rules::dequantize(q | sign_of(code), rules::bits_of(factor_of(e)), largest);
+      result.set_bits(e, is_nan_(code) || product == rules::f32::nan ? nan : round(product));
+    }
+    return result;
+  }
+
+ private:
+  static constexpr uint32_t largest = rules::largest_dequantized<To>;
+
+  static constexpr uint32_t in_each_byte(uint64_t byte) {
+    return device::detail::in_each_byte(byte);
+  }
+
+  static constexpr uint32_t sign_of(uint32_t code) { return code << 24 & rules::f32::sign; }
+
+  /// The magnitudes of the finite codes. Each of the others sets bit 7 of a byte in `nonfinite`.
+  template <int N>
+  __device__ auto decode(Pack<uint8_t, N> codes, uint32_t& nonfinite) const {
+    std::array<device::instructions::Floats, size_t{N / 4}> values;
+    from_.visit([&]<class From>(From) {
+      constexpr rules::Format from = rules::format_of(dtype_of<From>);
+#pragma unroll
+      for (int q = 0; q < N / 4; ++q) {
+        const uint32_t magnitudes = codes.words[q] & in_each_byte(0x7f);
+        values[q] = device::detail::decode<From>(magnitudes);
+        nonfinite |= from.has_negative_zero() ? magnitudes + in_each_byte(0x7f - from.largest())
+                                              : codes.words[q] & ~(magnitudes + in_each_byte(0x7f));
+      }
+    });
+    return values;
+  }
 
   /// To nearest even. `x` is in range, or Inf.
   static __device__ BitsOf<To> round(uint32_t x) {
     if constexpr (std::is_same_v<To, bfloat16>) {
-      return (x + 0x7fff + (x >> 16 & 1)) >> 16;
+      return rules::round_to_upper_half(x) >> 16;
     } else if constexpr (std::is_same_v<To, double>) {
       return std::bit_cast<uint64_t>(double{rules::as_float(x)});
     } else {
@@ -25,57 +102,24 @@ struct Dequantize {
     }
   }
 
-  template <int N>
-  __device__ Pack<To, N> operator()(Pack<From, N> codes, const Factors<N>& scales) const {
-    constexpr BitsOf<To> nan = rules::format_of(dtype_of<To>).nan();
-    const Pack<float, N> q = widen(codes);
-    Pack<To, N> result{};
-#pragma unroll
-    for (int i = 0; i < N; ++i) {
-      const uint32_t product = rules::dequantize(q.bits(i), rules::bits_of(scales[i]), last_usual);
-      result.set_bits(i, product == rules::f32::nan ? nan : round(product));
-    }
-    return result;
-  }
-
-  /// Bit 7 is set in the byte of each NaN or Inf.
-  static __device__ uint32_t non_finite(uint32_t codes, uint32_t magnitudes) {
-    using device::detail::in_each_byte;
-    constexpr rules::Format from = rules::format_of(dtype_of<From>);
-    return in_each_byte(0x80) &
-           (from.has_negative_zero() ? magnitudes + in_each_byte(0x7f - from.largest())
-                                     : codes & ~(magnitudes + in_each_byte(0x7f)));
-  }
-
-  template <int N>
-  __device__ Pack<To, N> fast_path(Pack<From, N> codes, const Factors<N>& scales,
-                                   uint32_t& greatest) const {
-    Pack<To, N> result;
-#pragma unroll
-    for (int q = 0; q < N / 4; ++q) {
-      const uint32_t magnitudes = codes.words[q] & device::detail::in_each_byte(0x7f);
-      const device::instructions::Floats values = device::detail::decode<From>(magnitudes);
-      Pack<To, 4> quad{};
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const uint32_t product = rules::bits_of(values[i] * scales[4 * q + i]);
-        greatest = max_of(greatest, product);
-        quad.set_bits(i, round(product));
-      }
-      if (non_finite(codes.words[q], magnitudes) != 0) greatest = rules::f32::nan;
-      result.set_quad(q, device::detail::with_signs_of_bytes(quad, codes.words[q]));
-    }
-    return result;
-  }
+  Fp8Format from_;
+  rules::Classify<uint32_t> is_nan_;
+  rules::Classify<uint32_t> is_infinite_;
+  uint32_t nonfinite_ = 0;
+  uint32_t greatest_ = 0;
 };
 
+}  // namespace quantization
+
 void run(const nan8_context& context, const DequantizeJob& job) {
-  with_fp8_type(job.from, [&]<class From>(From) {
-    with_wide_float_type(job.to, [&]<class To>(To) {
-      using Op = Dequantize<To, From>;
-      const ScaledMap<Op> map{Op{device::Cast<float, From>()}, job.operands};
-      launch(context, map);
-    });
+  using namespace quantization;
+  const ScaledOperands operands = with_best_axis_down(job.operands, ScaledOperands::in);
+  const bool transposes = are_transposed(operands, ScaledOperands::in);
+  with_wide_float_type(job.to, [&]<class To>(To) {
+    const Policy policy(operands, pack_of<uint8_t, To>, {.measures = 0, .applies = 1}, transposes);
+    const auto apply = transposes ? apply_scales<TransposingReader, RowWriter<To>, Dequantize<To>>
+                                  : apply_scales<RowReader<uint8_t>, RowWriter<To>, Dequantize<To>>;
+    apply(context, operands, policy, Dequantize<To>(job.from), nullptr);
   });
 }
 

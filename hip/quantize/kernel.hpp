@@ -1,218 +1,168 @@
-/// The one kernel that applies scales. A block holds a tile in registers while it measures or
-/// reads the scales, so the input crosses the memory bus once. An operation is a value with:
+/// The one kernel that applies scales. Each lane loads its packs, holds them in registers while it
+/// measures or reads their scales, and stores the results. So the input is read once.
 ///
-///   using In, Out;
-///   float factor(uint32_t good_scale);
-///   Pack<Out, N> operator()(Pack<In, N>, Factors<N>);
-///   Pack<Out, N> quickly(Pack<In, N>, Factors<N>, uint32_t& greatest);
-///   uint32_t last_usual;                    `quickly` is right unless it raises `greatest` past
-///   this uint32_t choose_scale(uint32_t amax);   if it can measure
+/// Three parts are chosen at compile time. Each has a fast path, for wide packs of usual values,
+/// and a general form. A lane whose fast path doesn't apply does its packs again with the latter.
+///
+///   Reader   load(place), load_any(place, size)
+///   Encoder  factor(scale)                        the work that is done once for a block
+///            fast_path(pack, factor_of)           where factor_of(e) is element e's factor
+///            was_usual()                          whether every fast_path so far was right
+///            exactly(pack, factor_of)
+///   Writer   store(place, pack), store_any(place, size, pack), and at last finish()
+///
+/// Everything else, the fp8 format and the scales' type included, is data.
 #pragma once
 
-#include "hip/quantize/amax.hpp"
-#include "hip/quantize/layout.hpp"
-#include "hip/quantize/tuning.hpp"
+#include "hip/quantize/policy.hpp"
+#include "hip/quantize/rows.hpp"
+#include "hip/quantize/scales.hpp"
 #include "hip/runtime/launch.hpp"
 
-namespace nan8::gpu_backend {
+namespace nan8::gpu_backend::quantization {
 
-template <int N>
-using Factors = std::array<float, size_t{N}>;
-
-template <class Op>
-struct ScaledMap {
-  using In = typename Op::In;
-  using Out = typename Op::Out;
-  static constexpr int n = pack_size<std::conditional_t<sizeof(In) == 1, Out, In>>;
-
-  Op op;
-  Pass pass;
-  PanelLayout layout;
-  TileGrid tiles;
-  std::array<void*, max_operands> data;
-  DType scale_type;
-
-  ScaledMap(const Op& op, const ScaledOperands& operands)
-      : op(op),
-        pass{.measures = 0, .applies = 1},
-        layout(operands, n, {sizeof(Out), sizeof(In)}),
-        tiles(operands.axes, layout.columns, layout.rows, operands.block),
-        data(operands.data),
-        scale_type(operands.scale_type) {}
+/// A kernel's argument. What the first load needs comes first, in as few cache lines as can be.
+/// A plane is the matrix at one position of the axes beyond the first two.
+template <class In, class Encoder, class Out>
+struct Launch {
+  TileLayout layout;
+  Matrix<const In> in;
+  Flag has_planes;
+  struct Arithmetic {
+    Flag measures;
+    Flag non_temporal;  ///< the hint for stores
+    rules::ChooseScale choose_scale;
+    Encoder encoder;
+  } arithmetic;
+  Matrix<Out> out;
+  ScaleArray scales;
+  int64_t first_plane;
+  Axes axes;
 };
 
-/// Each block's greatest key, and later its factor.
-__device__ inline uint32_t* scale_table() {
-  __shared__ uint32_t entries[1 << tuning::tile_scale_bits];
-  return entries;
+/// On CDNA, eight waves on a SIMD leave each 64 registers, and let two of the largest workgroups
+/// share a compute unit. That is too few for a wider input, for several scales to divide by, for a
+/// transposed output, and for a chip that has to round in software.
+template <class In, Sharing How, class Writer>
+inline constexpr int resident_waves =
+    wave::size == 64 && device::instructions::family != device::instructions::Family::none &&
+            sizeof(In) <= (How == Sharing::all && Writer::needs_wide_rows ? 2 : 1)
+        ? 8
+        : 1;
+
+/// The grid's x and y count tiles across and down, and its z counts planes.
+template <class Reader, Sharing How, class Encoder, class Writer>
+__global__ __launch_bounds__(
+    tuning::largest_workgroup,
+    (resident_waves<typename Reader::In, How,
+                    Writer>)) void scaling_kernel(const Launch<typename Reader::In, Encoder,
+                                                               typename Writer::Out>
+                                                      launch) {
+  constexpr int n = pack_of<typename Reader::In, typename Writer::Out>;
+  auto in = launch.in;
+  auto out = launch.out;
+  int64_t scale_bytes = 0;
+  const TileLayout layout = scalar_copy(launch.layout);
+  if (launch.has_planes) [[unlikely]] {
+    const Offsets plane = launch.axes.offsets(launch.first_plane + blockIdx.z, 2);
+    in.data += plane[ScaledOperands::in];
+    out.data += plane[ScaledOperands::out];
+    scale_bytes = launch.scales.bytes_in(plane[ScaledOperands::scales]);
+  }
+  const LanePacks<n> packs(layout, blockIdx.x, blockIdx.y);
+  const Reader reader(in, layout);
+  HeldPacks<Reader, n> held(reader, packs);
+
+  auto [measures, non_temporal, choose_scale, encoder] = scalar_copy(launch.arithmetic);
+  Scales<How, Encoder, n> scales(launch.scales.moved_by(scale_bytes), packs);
+  if constexpr (Encoder::can_measure) {
+    measures ? scales.measure(held, choose_scale) : scales.read();
+  } else {
+    scales.read();
+  }
+  scales.prepare(encoder);
+  const auto factors_in = [&](int i) {
+    return [&scales, i](int e) { return scales.factor(i, e); };
+  };
+
+#pragma unroll
+  for (auto& pack : held.wide) settle(pack);
+  const Writer writer(out, layout, non_temporal);
+  packs.for_each_wide([&](int i, Place place) {
+    writer.store(place, encoder.fast_path(held.wide[i], factors_in(i)));
+  });
+  const bool was_usual = encoder.was_usual();
+  if (packs.are_narrow() || !was_usual) [[unlikely]] {
+    packs.for_each([&](int i, Place place) {
+      const auto results = encoder.exactly(held.reload(place), factors_in(i));
+      packs.are_narrow() ? writer.store_any(place, packs.size(), results)
+                         : writer.store(place, results);
+    });
+  }
+  writer.finish();
+  if (Encoder::can_measure && measures) scales.write();
 }
 
-/// A pack has one scale, or one for each column.
-template <class Op, int Scales>
-class PanelWork {
-  using In = typename Op::In;
-  using Out = typename Op::Out;
+/// Calls `f(tile, first_plane, grid)` for each launch, where `tile` is its part of a plane. Only a
+/// call of billions of elements, or of over 65535 tiles down or planes, needs more than one.
+template <class F>
+void for_each_launch(const ScaledOperands& operands, const Policy& policy, F f) {
+  const int64_t columns = policy.reach(Policy::across, tuning::tiles_in_launch);
+  const int64_t room = tuning::tiles_in_launch / policy.tiles_for(Policy::across, columns);
+  const int64_t rows = policy.reach(Policy::down, std::min(room, max_grid_height));
+  const int64_t depth = std::min(room / policy.tiles_for(Policy::down, rows), max_grid_height);
+  Axes plane = operands.axes;
+  plane.rank = 2;
+  const int64_t planes = operands.axes.size() / plane.size();
+  const TileGrid parts(plane, columns, rows, operands.block);
+  for (int64_t i = 0; i < parts.count(); ++i) {
+    const Tile part = parts[i];
+    for (int64_t first = 0; first < planes; first += depth) {
+      f(part, first,
+        dim3(uint32_t(policy.tiles_for(Policy::across, part.columns)),
+             uint32_t(policy.tiles_for(Policy::down, part.rows)),
+             uint32_t(std::min(depth, planes - first))));
+    }
+  }
+}
+
+/// Runs the kernel over a whole call. With `choose_scale` it measures, and else it reads the
+/// scales.
+template <class Reader, class Writer, class Encoder>
+void apply_scales(const nan8_context& context, const ScaledOperands& operands, const Policy& policy,
+                  const Encoder& encoder, const rules::ChooseScale* choose_scale) {
   using enum ScaledOperands::Operand;
-  static constexpr int n = ScaledMap<Op>::n;
-  using Slots = PanelSlots<n>;
-  static constexpr bool can_measure = sizeof(In) > 1;
-
-  /// float64 wouldn't fit. Like strided data it is read twice, the second time from the cache.
-  static constexpr bool can_hold = sizeof(In) < 8 && sizeof(Out) < 8;
-
- public:
-  __device__ PanelWork(const ScaledMap<Op>& job, int64_t index)
-      : job_(job),
-        layout_(job.layout),
-        tile_(job.tiles[index]),
-        slots_(layout_, tile_),
-        from_(line_of<const In>(in)),
-        entries_(slots_.entries(scale_table())),
-        held_count_(can_hold && layout_.suits_registers() ? slots_.count_with(n) : 0) {}
-
-  __device__ void run() {
-    for_held_slots(from_, [&](int slot, const In* at) {
-      held_[slot] = load_wide<n, Access::non_temporal>(at);
-    });
-    if constexpr (can_measure) {
-      if (job_.pass.measures) measure();
-    }
-    exchange_scales();
-    if (!job_.pass.applies) return;
-    __syncthreads();
-    apply();
+  using In = typename Reader::In;
+  using Out = typename Writer::Out;
+  constexpr int n = pack_of<In, Out>;
+  auto kernel = scaling_kernel<Reader, Sharing::all, Encoder, Writer>;
+  if (policy.sharing() == Sharing::each_column)
+    kernel = scaling_kernel<Reader, Sharing::each_column, Encoder, Writer>;
+  if constexpr (Reader::needs_wide_rows && Writer::needs_wide_rows) {
+    if (policy.sharing() == Sharing::each_pack)
+      kernel = scaling_kernel<Reader, Sharing::each_pack, Encoder, Writer>;
   }
 
- private:
-  template <class T>
-  __device__ auto line_of(int operand) const {
-    return slots_.line(static_cast<T*>(job_.data[operand]) + tile_.origin[operand],
-                       job_.tiles.column_stride(operand), job_.tiles.row_stride(operand));
-  }
-
-  template <class Line, class F>
-  __device__ void for_held_slots([[maybe_unused]] Line line, [[maybe_unused]] F f) const {
-    if constexpr (can_hold) {
-#pragma unroll
-      for (int slot = 0; slot < Slots::most; ++slot) {
-        if (slot < held_count_) f(slot, line.first);
-        line.first += line.step;  // cheaper than a multiplication
-      }
-    }
-  }
-
-  /// Loads each slot from `first` on, whatever its stride and size.
-  template <class F>
-  __device__ void for_slots_from(int first, F f) const {
-#pragma unroll 1
-    for (int slot = first; slot < slots_.count_with(1); ++slot) {
-      const int size = slots_.size(slot);
-      f(slot, layout_.is_wide[in] && size == n
-                  ? load_wide<n, Access::cached>(from_[slot])
-                  : load_strided<n>(from_[slot], job_.tiles.column_stride(in), size));
-    }
-  }
-
-  template <class F>
-  __device__ void for_entries(F f) const {
-    const int rows = ((int(tile_.rows) - 1) >> layout_.block_row_bits) + 1;
-#pragma unroll 1
-    for (int entry = int(threadIdx.x); entry < rows << layout_.table_bits;
-         entry += tuning::workgroup_size) {
-      f(entry);
-    }
-  }
-
-  __device__ void measure() const {
-    for_entries([](int entry) { scale_table()[entry] = AmaxKey<In>::zero; });
-    __syncthreads();
-    const bool share_entries = Scales > 1 || entries_.are_shared();
-    GreatestKeys<Scales> greatest;
-    for_held_slots(from_, [&](int slot, const In*) {
-      greatest.meet(held_[slot]);
-      if (!share_entries) greatest.hand_in(entries_[slot]);
-    });
-    if (held_count_ > 0 && share_entries) greatest.hand_in(entries_[0]);
-    for_slots_from(held_count_, [&](int slot, Pack<In, n> pack) {
-      greatest.meet(pack);
-      greatest.hand_in(entries_[slot]);
-    });
-    __syncthreads();
-  }
-
-  __device__ void exchange_scales() const {
-    for_entries([&](int entry) {
-      const int column = entry & ((1 << layout_.table_bits) - 1);
-      if (column << layout_.block_column_bits >= int(tile_.columns)) return;
-      const int64_t offset = tile_.origin[scales] + column * job_.tiles.column_stride(scales) +
-                             (entry >> layout_.table_bits) * job_.tiles.row_stride(scales);
-      uint32_t scale = 0;
-      if constexpr (can_measure) {
-        if (job_.pass.measures)
-          scale = job_.op.choose_scale(AmaxKey<In>::magnitude(scale_table()[entry]));
-      }
-      with_scale_type(job_.scale_type, [&]<class Scale>(Scale) {
-        using Stored = BitsOf<Scale>;
-        Stored* place = static_cast<Stored*>(job_.data[scales]) + offset;
-        const auto stored = rules::stored_scale<Stored>(scale);
-        if (!can_measure || !job_.pass.measures) {
-          scale = rules::read_scale<Scale>(*place);
-        } else if (job_.pass.applies) {
-          *place = stored;
-        } else if (*place < stored) {  // a stale value costs only a needless atomic
-          platform::atomic_max(place, stored);
-        }
-      });
-      scale_table()[entry] = !can_measure || rules::is_good_scale(scale)
-                                 ? rules::bits_of(job_.op.factor(scale))
-                                 : rules::f32::nan;
-    });
-  }
-
-  __device__ Factors<n> factors(int slot) const {
-    Factors<n> factors;
-#pragma unroll
-    for (int i = 0; i < n; ++i) factors[i] = rules::as_float(entries_[slot][i % Scales]);
-    return factors;
-  }
-
-  __device__ void apply() const {
-    const Op op = job_.op;  // or each slot would load it again
-    const auto to = line_of<Out>(out);
-    uint32_t greatest = 0;
-    const Factors<n> shared = held_count_ > 0 ? factors(0) : Factors<n>{};
-    for_held_slots(to, [&](int slot, Out* at) {
-      store_wide(at, op.fast_path(held_[slot], Scales > 1 ? shared : factors(slot), greatest));
-    });
-    for_slots_from(greatest <= op.last_usual ? held_count_ : 0, [&](int slot, Pack<In, n> pack) {
-      const Pack<Out, n> result = op(pack, factors(slot));
-      if (layout_.is_wide[out] && slots_.size(slot) == n) return store_wide(to[slot], result);
-      store_strided(to[slot], job_.tiles.column_stride(out), slots_.size(slot), result);
-    });
-  }
-
-  const ScaledMap<Op>& job_;
-  const PanelLayout& layout_;
-  Tile tile_;
-  Slots slots_;
-  typename Slots::template Line<const In> from_;
-  typename Slots::Entries entries_;
-  int held_count_;
-  Pack<In, n> held_[Slots::most];
-};
-
-/// It holds a tile in registers, so fewer blocks fit than usual.
-template <class Op, int Scales>
-__global__ __launch_bounds__(tuning::workgroup_size) void scaled_kernel(const ScaledMap<Op> job,
-                                                                        int64_t first_block) {
-  PanelWork<Op, Scales>(job, first_block + blockIdx.x).run();
+  const Axes& axes = operands.axes;
+  const bool is_wide = (!Reader::needs_wide_rows || has_wide_rows<In>(operands, in, n)) &&
+                       (!Writer::needs_wide_rows || has_wide_rows<Out>(operands, out, n));
+  for_each_launch(operands, policy, [&](const Tile& part, int64_t first_plane, dim3 grid) {
+    const Launch<In, Encoder, Out> launch{
+        .layout = policy.layout(part.columns, part.rows, is_wide),
+        .in = matrix_of<const In>(operands, in, part.origin[in]),
+        .has_planes = axes.rank > 2,
+        .arithmetic = {.measures = choose_scale != nullptr,
+                       .non_temporal =
+                           axes.size() * int64_t{sizeof(Out)} > tuning::cached_output_bytes,
+                       .choose_scale =
+                           choose_scale != nullptr ? *choose_scale : rules::ChooseScale{},
+                       .encoder = encoder},
+        .out = matrix_of<Out>(operands, out, part.origin[out]),
+        .scales = ScaleArray(operands, part.origin[scales]),
+        .first_plane = first_plane,
+        .axes = axes};
+    launch_grid(context, kernel, grid, launch.layout.lanes, launch);
+  });
 }
 
-template <class Op>
-void launch(const nan8_context& context, const ScaledMap<Op>& job) {
-  const auto kernel =
-      job.layout.is_per_column() ? scaled_kernel<Op, ScaledMap<Op>::n> : scaled_kernel<Op, 1>;
-  launch(context, kernel, job.tiles.count(), job);
-}
-
-}  // namespace nan8::gpu_backend
+}  // namespace nan8::gpu_backend::quantization

@@ -1,145 +1,204 @@
-/// Lays a block's lanes over a tile, and the tile's scales over a table in shared memory.
+/// Where each lane's packs are.
+///
+/// A cell is the rectangle that one group of lanes takes. It is a whole block if that fits, and
+/// else a piece of one. A workgroup's tile is a rectangle of cells. Each lane has a few packs,
+/// which lie in a line, either across the cell or down it.
+///
+/// Take bfloat16 in blocks of 128 by 128. A pack is 8 elements, so a group is 16 lanes across and
+/// 32 down. Lane (x, y) has columns 8x to 8x + 7 of rows y, y + 32, y + 64 and y + 96. The group
+/// fills its workgroup, so the tile is that one cell.
 #pragma once
 
-#include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "hip/quantize/tuning.hpp"
 #include "hip/runtime/memory.hpp"
-#include "host/plan/quantize/passes.hpp"
+#include "host/plan/divisor.hpp"
+#include "host/plan/quantize/jobs.hpp"
 
-namespace nan8::gpu_backend {
+namespace nan8::gpu_backend::quantization {
 
-/// Every extent is a power of two, held as its logarithm. So that a shift finds an element's scale,
-/// a tile has several blocks along an axis only if their extent is a power of two as well.
-struct PanelLayout {
-  int32_t lane_bits;   ///< lanes side by side; the others are below them
-  Flag slots_go_down;  ///< whether a lane's slots lie below each other, or else side by side
-  int32_t block_column_bits;
-  int32_t block_row_bits;
-  int32_t table_bits;  ///< scales side by side
-  int32_t columns;
-  int32_t rows;
-  Flag is_wide[2];  ///< whether the output's, and the input's, packs are single accesses
+/// The elements in a pack, by the types of the input and the output. The operand that isn't fp8
+/// has 16 bytes of them, except that float32 is read 32 at a time, to halve the work per element.
+template <class In, class Out>
+inline constexpr int pack_of = sizeof(In) == 4 ? 8 : min_of(pack_size<In>, pack_size<Out>);
 
-  PanelLayout(const ScaledOperands& operands, int pack, std::array<int, 2> bytes) {
-    const auto [block_columns, block_rows] = operands.block;
-    const bool per_column = block_columns == 1;
-    const bool joins_across =
-        per_column || (block_columns >= pack && std::has_single_bit(uint64_t(block_columns)));
-    const bool joins_down = std::has_single_bit(uint64_t(block_rows));
-    const int64_t widest = joins_across ? operands.axes.axis[0].extent : block_columns;
-    const int64_t tallest = joins_down ? operands.axes.axis[1].extent : block_rows;
+inline constexpr int most_packs = 1 << tuning::most_packs_bits;
 
-    // A tile holds whole blocks if it can. With a scale for each column, they need a cache line.
-    const int all_bits = tuning::tile_bits - bits_for(pack);
-    const int row_bits = bits_for(divide_up(widest, pack));
-    const int least_bits =
-        per_column ? std::min(row_bits, bits_for(tuning::cache_line / tuning::pack_bytes))
-                   : bits_for(divide_up(block_columns, pack));
-    int width_bits = std::max({least_bits, tuning::tile_row_bits, all_bits - bits_for(tallest)});
-    if (least_bits + bits_for(block_rows) <= all_bits)
-      width_bits = std::min(width_bits, all_bits - bits_for(block_rows));
-    width_bits =
-        std::min({width_bits, row_bits, per_column ? tuning::workgroup_size_log2 : all_bits});
+/// A copy of a kernel's argument that is in scalar registers from here on. Left alone, LLVM loads
+/// each word where it is first used, and waits for it there. It also keeps the outcome of testing a
+/// flag as a mask of lanes, which costs more than testing a fresh copy again.
+template <class T>
+__device__ inline T scalar_copy(const T& argument) {
+#ifdef __AMDGPU__
+  auto words = std::bit_cast<std::array<uint32_t, sizeof(T) / 4>>(argument);
+#pragma unroll
+  for (uint32_t& word : words) asm volatile("" : "+s"(word));
+  return std::bit_cast<T>(words);
+#else
+  return argument;
+#endif
+}
 
-    const int slot_bits = all_bits - tuning::workgroup_size_log2;
-    slots_go_down = per_column || width_bits - slot_bits < tuning::tile_lane_bits;
-    lane_bits = slots_go_down ? width_bits : width_bits - slot_bits;
-    block_column_bits = std::min(bits_for(block_columns), tuning::tile_bits);
-    block_row_bits = std::min(bits_for(block_rows), tuning::tile_bits);
-    table_bits = std::max(width_bits + bits_for(pack) - block_column_bits, 0);
-    const int height_bits =
-        std::min(all_bits - width_bits, tuning::tile_scale_bits - table_bits + block_row_bits);
-    columns = int32_t(std::min(widest, int64_t{pack} << width_bits));
-    rows = int32_t(std::min(tallest, int64_t{1} << height_bits));
-    const bool is_one_block = block_columns == operands.axes.axis[0].extent;
-    const int64_t skew_between_tiles = joins_across || is_one_block ? 0 : block_columns;
-    for (const int k : {ScaledOperands::out, ScaledOperands::in}) {
-      is_wide[k] = has_wide_packs(operands.data[k], operands.axes, k, bytes[k], pack) &&
-                   allows_wide_access(skew_between_tiles * bytes[k], pack * bytes[k]);
+/// Which of a lane's elements share a scale. scales.hpp has a class for each.
+enum class Sharing : uint8_t { all, each_pack, each_column };
+
+/// Some bits of a lane's number in its workgroup.
+struct Field {
+  int32_t shift;
+  int32_t mask;
+
+  __device__ int of_lane() const { return int(threadIdx.x >> shift) & mask; }
+};
+
+/// The rows or the columns of a cell. It is empty, with `start >= end`, beyond the matrix.
+struct Span {
+  int start;
+  int end;
+  uint32_t block;  ///< the number of its block along this axis
+};
+
+/// How one axis of a launch is cut into cells, and how the lanes lie along it.
+struct AxisLayout {
+  int32_t extent;
+  int32_t cell;
+  int32_t pack_stride;  ///< from one of a lane's packs to the next, or 0 along the other axis
+  Field lane;           ///< a lane's place in its group
+  Field group;          ///< a group's place in its tile
+  int32_t group_bits;
+  uint32_t block_mask;  ///< all ones if each cell is a block, and 0 if the axis is a single block
+
+  /// If neither holds, each of several blocks has more than one cell, and a tile is one cell long.
+  Divisor cells_in_block;
+  int32_t block;
+
+  __device__ Span span(uint32_t tile, int group_in_tile) const {
+    const uint32_t number = tile << group_bits | uint32_t(group_in_tile);
+    const int start = int(number) * cell;
+    Span span{start, min_of(start + cell, extent), number & block_mask};
+    if (cells_in_block.value() > 1) [[unlikely]] {
+      const auto [blocks, cells] = cells_in_block.divide(tile);
+      span.start = int(blocks) * block + int(cells) * cell;
+      span.end = min_of(min_of(span.start + cell, int(blocks + 1) * block), extent);
+      span.block = blocks;
     }
+    return span;
   }
 
-  constexpr bool is_per_column() const { return block_column_bits == 0; }
-
-  /// With a scale for each column, a lane has registers for only one row of them.
-  constexpr bool suits_registers() const {
-    return is_wide[0] && is_wide[1] && (!is_per_column() || rows <= 1 << block_row_bits);
+  __device__ Span span_of_tile(uint32_t tile) const {
+    const Span first = span(tile, 0);
+    return {first.start, span(tile, group.mask).end, first.block};
   }
 };
 
-/// One lane's slots in one tile. They lie in a line, so those inside the tile come first.
+struct TileLayout {
+  AxisLayout across;
+  AxisLayout down;
+  int32_t pack_stride;  ///< that of the axis along which the packs lie
+  int32_t lanes_in_group;
+  int32_t lanes;
+  int32_t narrowest_wide_cell;  ///< a pack, or more than any cell if the strides rule wide ones out
+};
+
+/// One operand of a launch.
+template <class T>
+struct Matrix {
+  T* data;
+  int64_t row_stride;
+  int64_t column_stride;
+
+  constexpr T* at(int row, int column) const {
+    return data + row * row_stride + column * column_stride;
+  }
+
+  /// The same in fewer instructions, for an operand that passes has_wide_rows.
+  constexpr T* in_wide_row(int row, int column) const {
+    return data + (int64_t{row} * int32_t(row_stride) + uint32_t(column));
+  }
+};
+
+template <class T>
+Matrix<T> matrix_of(const ScaledOperands& operands, int k, int64_t origin = 0) {
+  const Axis* axes = operands.axes.axis;
+  return {static_cast<T*>(operands.data[k]) + origin, axes[1].stride[k], axes[0].stride[k]};
+}
+
+/// Whether each pack of operand `k` can be a wide access, and its row stride fits 32 bits.
+template <class T>
+bool has_wide_rows(const ScaledOperands& operands, int k, int pack) {
+  const Axes& axes = operands.axes;
+  uint64_t starts = axes.axis[0].extent | (operands.block[0] > 1 ? operands.block[0] : 0);
+  for (int i = 1; i < axes.rank; ++i) starts |= axes.axis[i].stride[k];
+  return axes.axis[0].stride[k] == 1 && std::in_range<int32_t>(axes.axis[1].stride[k]) &&
+         allows_wide_access(reinterpret_cast<uintptr_t>(operands.data[k]) | starts * sizeof(T),
+                            pack * int{sizeof(T)});
+}
+
+/// Where a pack starts.
+struct Place {
+  int row;
+  int column;
+};
+
+/// This lane's packs of `N` elements.
+///
+/// A pack that would reach past the end of its cell moves back to end there, and overlaps its
+/// neighbour. Both then write the same codes, so odd widths need no code of their own. Only a cell
+/// that is narrower than a pack has a short one.
 template <int N>
-class PanelSlots {
+class LanePacks {
  public:
-  static constexpr int most = (1 << tuning::tile_bits) / tuning::workgroup_size / N;
+  const TileLayout layout;
+  const Span columns;
+  const Span rows;
 
-  __device__ PanelSlots(const PanelLayout& layout, const Tile& tile)
-      : layout_(layout),
-        column_(int(threadIdx.x & ((1U << layout.lane_bits) - 1)) * N),
-        row_(int(threadIdx.x >> layout.lane_bits)),
-        columns_left_(int(tile.columns) - column_),
-        rows_left_(int(tile.rows) - row_),
-        step_bits_(layout.slots_go_down ? tuning::workgroup_size_log2 - layout.lane_bits
-                                        : layout.lane_bits + bits_for(N)) {}
-
-  /// How many slots have at least `elements`.
-  __device__ int count_with(int elements) const {
-    const int down = rows_left_ - 1;
-    const int across = columns_left_ - elements;
-    return (down | across) < 0 ? 0 : ((layout_.slots_go_down ? down : across) >> step_bits_) + 1;
+  __device__ LanePacks(const TileLayout& layout, uint32_t tile_across, uint32_t tile_down)
+      : layout(layout),
+        columns(layout.across.span(tile_across, layout.across.group.of_lane())),
+        rows(layout.down.span(tile_down, layout.down.group.of_lane())),
+        first_{rows.start + layout.down.lane.of_lane(),
+               columns.start + (int(threadIdx.x) & layout.across.lane.mask) * N} {
+    const int across = columns.end - first_.column;
+    const int down = rows.end - first_.row;
+    room_ = min_of(across, down) <= 0 ? 0 : layout.down.pack_stride != 0 ? down : across;
+    wide_room_ = columns.end - columns.start >= layout.narrowest_wide_cell ? room_ : 0;
   }
 
-  __device__ int size(int slot) const { return min_of(columns_left_ - slot * column_step(), N); }
+  __device__ bool has_any() const { return room_ > 0; }
 
-  /// Where the slots of one operand are.
-  template <class T>
-  struct Line {
-    T* first;
-    int64_t step;
+  /// Whether the lane has packs that can't be wide accesses. Then none of them is.
+  __device__ bool are_narrow() const { return room_ != wide_room_; }
 
-    __device__ T* operator[](int slot) const { return first + slot * step; }
-  };
+  /// The elements in each pack.
+  __device__ int size() const { return min_of(columns.end - columns.start, N); }
 
-  template <class T>
-  __device__ Line<T> line(T* origin, int64_t column_stride, int64_t row_stride) const {
-    return {origin + row_ * row_stride + column_ * column_stride,
-            row_step() * row_stride + column_step() * column_stride};
-  }
-
-  /// Where the slots' scales are in the table. The bits of a lane's place and of a slot's are
-  /// disjoint, so their entries add up, and the scalar unit does the slot's part.
-  struct Entries {
-    uint32_t* first;
-    int step_bits;
-    int block_bits;
-    int stride_bits;
-
-    __device__ uint32_t* operator[](int slot) const {
-      return first + (slot << step_bits >> block_bits << stride_bits);
+  /// Calls `f(i, place)` for each pack unless they are narrow. `i` is known at compile time.
+  template <class F>
+  __device__ void for_each_wide(F f) const {
+#pragma unroll
+    for (int i = 0; i < most_packs; ++i) {
+      if (i * layout.pack_stride >= wide_room_) return;
+      f(i, place(i, N));
     }
-    __device__ bool are_shared() const { return (most - 1) << step_bits >> block_bits == 0; }
-  };
+  }
 
-  __device__ Entries entries(uint32_t* table) const {
-    table += (row_ >> layout_.block_row_bits << layout_.table_bits) +
-             (column_ >> layout_.block_column_bits);
-    return layout_.slots_go_down
-               ? Entries{table, step_bits_, layout_.block_row_bits, layout_.table_bits}
-               : Entries{table, step_bits_, layout_.block_column_bits, 0};
+  /// The same for packs of either kind, in a loop that keeps rare code short.
+  template <class F>
+  __device__ void for_each(F f) const {
+#pragma unroll 1
+    for (int i = 0; i * layout.pack_stride < room_; ++i) f(i, place(i, size()));
   }
 
  private:
-  __device__ int column_step() const { return layout_.slots_go_down ? 0 : 1 << step_bits_; }
-  __device__ int row_step() const { return layout_.slots_go_down ? 1 << step_bits_ : 0; }
+  __device__ Place place(int i, int size) const {
+    return {first_.row + i * layout.down.pack_stride,
+            min_of(first_.column + i * layout.across.pack_stride, columns.end - size)};
+  }
 
-  const PanelLayout& layout_;
-  int column_;
-  int row_;
-  int columns_left_;
-  int rows_left_;
-  int step_bits_;
+  Place first_;
+  int room_;  ///< from the first pack to the cell's end, along the line of packs
+  int wide_room_;
 };
 
-}  // namespace nan8::gpu_backend
+}  // namespace nan8::gpu_backend::quantization

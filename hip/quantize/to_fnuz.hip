@@ -1,3 +1,4 @@
+/// to_fnuz: two element-wise maps, one over the codes and one over the scales.
 #include "hip/elementwise/map.hpp"
 #include "host/plan/backends.hpp"
 

@@ -116,6 +116,7 @@ rules::ChooseScale read_scale_options(const nan8_quantize_options& options, cons
                                   : to.largest();
   const auto bound = uint32_t(rules::widen_magnitude(float32, to, bound_code));
   rules::ChooseScale choose{.rule = rule,
+                            .gives_powers_of_two = gives_powers_of_two(rule),
                             .bound = bound,
                             .reciprocal_of_bound = reciprocal_of(bound),
                             .amax_limit = f32::largest,

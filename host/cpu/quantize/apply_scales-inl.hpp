@@ -1,7 +1,7 @@
-/// The one loop that applies a tile's scales. An operation handles `step` elements at a time:
+/// The one loop that applies a tile's scales. An operation handles `width` elements at a time:
 ///
-///   using In, Out;  static constexpr int64_t step;
-///   void operator()(const In*, Factors factor_at, Out*, bool stream) const;
+///   using In, Out;  static constexpr int64_t width;
+///   void operator()(const In*, Factors factor_at, Out*, bool non_temporal) const;
 #if defined(NAN8_CPU_APPLY_SCALES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_APPLY_SCALES_INL
 #undef NAN8_CPU_APPLY_SCALES_INL
@@ -18,6 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
+/// A band is a row of blocks, and a factor is a scale in the form that the operation wants.
 /// `factors_of(band)` gives a function from a column to the vector of factors there.
 template <class Op, class FactorsOf>
 HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_rows,
@@ -30,9 +31,9 @@ HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_row
     const auto factor_at = factors_of(band);
     for (int64_t left = std::min(rows.block_rows, rows.count - band * rows.block_rows); left > 0;
          --left) {
-      for (int64_t next = 0; next < rows.length; next += Op::step) {
-        const int64_t at = std::min(next, rows.length - Op::step);
-        prefetch_after<Cache::second>(in + at, Op::step, rows.ahead);
+      for (int64_t next = 0; next < rows.length; next += Op::width) {
+        const int64_t at = std::min(next, rows.length - Op::width);
+        prefetch_after<Cache::second>(in + at, Op::width, rows.ahead);
         op(
             in + at, [&](int64_t i) HWY_ATTR { return factor_at(at + i); }, out + at,
             rows.non_temporal);
@@ -43,14 +44,16 @@ HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_row
   }
 }
 
-/// `rows.scales` holds each block's factor.
+/// `rows.scales` holds each block's factor. Where a vector may span blocks, the factors are first
+/// spread out to one for each column.
 template <class Op>
 void apply_scales(const Op& op, const TileRows& rows) {
-  const auto width = uint64_t(rows.block_columns);
+  const auto block_width = uint64_t(rows.block_columns);
   const auto factors_in = [&](int64_t band) {
     return reinterpret_cast<const float*>(rows.scales) + band * rows.blocks_across;
   };
-  if (rows.blocks_across == 1 || (std::has_single_bit(width) && width >= lanes<float>)) {
+  if (rows.blocks_across == 1 ||
+      (std::has_single_bit(block_width) && block_width >= lanes<float>)) {
     const int shift = bits_for(rows.block_columns);
     return apply_to_bands(op, rows, [&](int64_t band) HWY_ATTR {
       return [shift, factors = factors_in(band)](int64_t at)
@@ -59,11 +62,11 @@ void apply_scales(const Op& op, const TileRows& rows) {
   }
   apply_to_bands(op, rows, [&](int64_t band) HWY_ATTR {
     const float* factors = factors_in(band);
-    if (width > 1) {
+    if (block_width > 1) {
       auto* spread = static_cast<float*>(rows.scratch);
       for (int64_t block = 0; block < rows.blocks_across; ++block) {
-        for (uint64_t i = 0; i < width; i += lanes<float>)
-          store<float>(splat<float>(factors[block]), spread + block * width + i);
+        for (uint64_t i = 0; i < block_width; i += lanes<float>)
+          store<float>(splat<float>(factors[block]), spread + block * block_width + i);
       }
       factors = spread;
     }

@@ -22,7 +22,7 @@ template <class To>
 struct Dequantize {
   using In = uint8_t;
   using Out = BitsOf<To>;
-  static constexpr int64_t step = lanes<In>;
+  static constexpr int64_t width = lanes<In>;
 
   Quiet<uint8_t> quiet;
   Widen<float> widen;
@@ -44,11 +44,11 @@ struct Dequantize {
   template <class Factors>
   HWY_INLINE void operator()(const In* codes, Factors factor_at, Out* out,
                              bool non_temporal) const {
-    constexpr int64_t width = lanes<float>;
+    constexpr int64_t n = lanes<float>;
     auto [a, b, c, d] = widen(quiet(load(codes)));
-    store_floats<To>(scale(a, factor_at(0)), scale(b, factor_at(width)), out, non_temporal);
-    store_floats<To>(scale(c, factor_at(2 * width)), scale(d, factor_at(3 * width)),
-                     out + 2 * width, non_temporal);
+    store_floats<To>(scale(a, factor_at(0)), scale(b, factor_at(n)), out, non_temporal);
+    store_floats<To>(scale(c, factor_at(2 * n)), scale(d, factor_at(3 * n)), out + 2 * n,
+                     non_temporal);
   }
 };
 

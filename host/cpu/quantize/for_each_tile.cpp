@@ -17,42 +17,44 @@ namespace nan8::cpu_backend {
 namespace {
 
 using enum ScaledOperands::Operand;
-constexpr int64_t step = TileRows::step;
+constexpr int64_t vector = TileRows::vector;
 
-/// Rows too short to fill a step are joined if each is a block, or else may become columns.
+/// Lengthens rows that are too short to fill a vector. If each is one block, and they follow each
+/// other in memory, they become one row of many blocks. Else the matrix may be turned on its side.
 ScaledOperands with_long_rows(ScaledOperands operands) {
   Axis& row = operands.axes.axis[0];
   Axis& down = operands.axes.axis[1];
   const auto runs_on = [&](int k) { return down.stride[k] == row.extent * row.stride[k]; };
-  if (row.extent < step && operands.block == std::array<int64_t, 2>{row.extent, 1} && runs_on(in) &&
-      runs_on(out)) {
+  if (row.extent < vector && operands.block == std::array<int64_t, 2>{row.extent, 1} &&
+      runs_on(in) && runs_on(out)) {
     row.extent *= std::exchange(down.extent, 1);
     row.stride[scales] = down.stride[scales];
-  } else if (row.extent < step / 4 && row.extent < down.extent) {
+  } else if (row.extent < vector / 4 && row.extent < down.extent) {
     operands.swap_tiled_axes();
   }
   return operands;
 }
 
+/// A tile holds whole blocks if they fit the second-level cache, so that one pass is enough.
 TileGrid choose_tiles(const ScaledOperands& operands) {
   const auto [block_columns, block_rows] = operands.block;
   const Axis& row = operands.axes.axis[0];
   const int64_t height = operands.axes.axis[1].extent;
-  if (round_up(row.extent, step) * height <= tuning::tile_elements)
+  if (round_up(row.extent, vector) * height <= tuning::tile_elements)
     return {operands.axes, row.extent, height, operands.block};
 
   const bool is_transposed = row.stride[out] != 1 || row.stride[in] != 1;
-  // Panels that end on a whole step need no stage.
+  // Tiles that end on a whole vector need no stage.
   const int64_t unit =
-      block_columns < tuning::tile_columns ? std::lcm(block_columns, step) : block_columns;
+      block_columns < tuning::tile_columns ? std::lcm(block_columns, vector) : block_columns;
   const auto width_for = [&](int64_t elements, int64_t rows) {
     rows = std::min(std::max(rows, is_transposed ? tuning::tile_rows : 1), height);
     return std::min(row.extent, round_up(std::max(elements / rows, tuning::tile_columns), unit));
   };
 
   int64_t columns = width_for(tuning::tile_elements, block_rows);
-  if (block_rows <= tuning::most_tile_elements / round_up(columns, step)) {
-    const int64_t band = block_rows * round_up(columns, step);
+  if (block_rows <= tuning::most_tile_elements / round_up(columns, vector)) {
+    const int64_t band = block_rows * round_up(columns, vector);
     const int64_t least = is_transposed && band * tuning::tile_rows <= tuning::most_tile_elements
                               ? divide_up(tuning::tile_rows, block_rows)
                               : 1;
@@ -65,10 +67,11 @@ TileGrid choose_tiles(const ScaledOperands& operands) {
     columns = std::min(unit, elements / (is_transposed ? tuning::tile_rows : 1));
   }
   return {operands.axes, columns,
-          std::min(block_rows, std::max<int64_t>(elements / round_up(columns, step), 1)),
+          std::min(block_rows, std::max<int64_t>(elements / round_up(columns, vector), 1)),
           operands.block};
 }
 
+/// Rounds to nearest and keeps subnormals while it lives, whatever the caller has set.
 class DefaultFloatMode {
  public:
   DefaultFloatMode() {
@@ -82,6 +85,7 @@ class DefaultFloatMode {
   femode_t callers_;
 };
 
+/// An atomic maximum, for a scale that other threads raise too.
 template <class Stored>
 void raise_to(Stored& place, Stored value) {
   const std::atomic_ref shared(place);
@@ -98,18 +102,18 @@ class TileWalk::Worker {
   /// With null `memory`, it only works out `memory_size`.
   Worker(const TileWalk& walk, char* memory) : walk_(walk), memory_(memory) {
     const Tile largest = walk.tiles_[0];
-    const int64_t length = round_up(largest.columns, step);
+    const int64_t length = round_up(largest.columns, vector);
     const int64_t across = divide_up(largest.columns, walk.operands_.block[0]);
     const int64_t down = divide_up(largest.rows, walk.operands_.block[1]);
     const auto reserve = [&](int64_t bytes) {
-      return std::exchange(size_, size_ + round_up(bytes, step) + 4 * step);
+      return std::exchange(size_, size_ + round_up(bytes, vector) + 4 * vector);
     };
     for (const int k : {out, in})
-      stage_[k] = reserve(largest.rows * (length + step) * walk.bytes_[k]);
+      stage_[k] = reserve(largest.rows * (length + vector) * walk.bytes_[k]);
     stage_[scales] = reserve(across * down * 2);
     scales_ = reserve(across * down * 4);
     scratch_ = reserve(
-        down * (across > 1 ? std::max(across * walk.operands_.block[0], length) * 8 : step));
+        down * (across > 1 ? std::max(across * walk.operands_.block[0], length) * 8 : vector));
   }
 
   int64_t memory_size() const { return size_; }
@@ -118,14 +122,14 @@ class TileWalk::Worker {
            TileKernel apply) const {
     const auto [block_columns, block_rows] = walk_.operands_.block;
     const int64_t across = divide_up(tile.columns, block_columns);
-    const int64_t padded = round_up(tile.columns, step);
-    const int64_t length = across == 1 && tile.columns > step ? tile.columns : padded;
+    const int64_t padded = round_up(tile.columns, vector);
+    const int64_t length = across == 1 && tile.columns > vector ? tile.columns : padded;
     const auto is_staged = [&](int k) {
       return length != tile.columns || walk_.tiles_.column_stride(k) != 1;
     };
-    // An odd number of steps, so that a column of the stage spreads over the cache's sets.
+    // An odd number of vectors, so that a column of the stage spreads over the cache's sets.
     const auto place = [&](int k) {
-      return is_staged(k) ? StridedMatrix{memory_ + stage_[k], padded | step, 1}
+      return is_staged(k) ? StridedMatrix{memory_ + stage_[k], padded | vector, 1}
                           : in_memory(k, tile);
     };
     const StridedMatrix to = place(out);
@@ -146,7 +150,7 @@ class TileWalk::Worker {
         .scales = reinterpret_cast<uint32_t*>(memory_ + scales_),
         .scratch = memory_ + scratch_,
         .ahead = is_staged(in) ? 0 : (next.origin[in] - tile.origin[in]) * walk_.bytes_[in],
-        .non_temporal = non_temporal && !is_staged(out) && address_bits % step == 0};
+        .non_temporal = non_temporal && !is_staged(out) && address_bits % vector == 0};
 
     if (is_staged(in)) stage_input(tile, from, length);
     if (pass.measures) measure(rows);
@@ -171,8 +175,9 @@ class TileWalk::Worker {
   void stage_input(const Tile& tile, StridedMatrix stage, int64_t length) const {
     const int bytes = walk_.bytes_[in];
     for (int64_t row = 0; row < tile.rows && length > tile.columns; ++row) {
-      std::memset(static_cast<char*>(stage.data) + (row * stage.row_stride + length - step) * bytes,
-                  0, step * bytes);
+      std::memset(
+          static_cast<char*>(stage.data) + (row * stage.row_stride + length - vector) * bytes, 0,
+          vector * bytes);
     }
     copy_(stage, in_memory(in, tile), tile.rows, tile.columns, bytes);
   }

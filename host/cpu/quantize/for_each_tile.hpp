@@ -6,10 +6,11 @@
 
 namespace nan8::cpu_backend {
 
-/// Rows that are contiguous and a whole number of steps long, padded with zeros where need be.
-/// With one block across, they needn't be: a last step may then overlap the one before it.
+/// A tile as the vector loops see it. Its rows are contiguous, and their length is a multiple of
+/// `vector`; a tile that isn't so in memory is copied to a stage and padded with zeros. With one
+/// block across any longer length will do, since a row's last vector may overlap the one before.
 struct TileRows {
-  static constexpr int64_t step = 64;  ///< the elements in the widest vector of bytes
+  static constexpr int64_t vector = 64;  ///< the elements in the widest vector of bytes
 
   void* out;
   const void* in;
@@ -21,7 +22,7 @@ struct TileRows {
   int64_t block_columns;  ///< `length`, if there is one block across
   int64_t blocks_across;
   int64_t blocks_down;
-  uint32_t* scales;   ///< one for each block, row by row, and room for a step more
+  uint32_t* scales;   ///< one for each block, row by row, and room for a vector more
   void* scratch;      ///< for each row of blocks, room for 8 bytes a column and a vector a block
   int64_t ahead;      ///< the bytes from `in` to the next tile's, or 0 not to prefetch
   bool non_temporal;  ///< whether to write with non-temporal stores
@@ -29,6 +30,7 @@ struct TileRows {
 
 using TileKernel = Callback<const TileRows&>;
 
+/// Cuts a call into tiles, and runs passes over them.
 class TileWalk {
  public:
   TileWalk(const nan8_context& context, const ScaledOperands& operands, int out_bytes,

@@ -12,14 +12,14 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-/// rules::ClampScaled and the cast after it, in one. A product that overflows float32 must still
-/// saturate, so the element itself decides whether the result is finite.
+/// Scales, clamps and rounds a vector of codes' worth of elements. A product that overflows float32
+/// must still saturate, so an element counts as NaN or Inf only if it was one before scaling too.
 template <class From>
 class Quantize {
  public:
   using In = BitsOf<From>;
   using Out = uint8_t;
-  static constexpr int64_t step = lanes<Out>;
+  static constexpr int64_t width = lanes<Out>;
 
   explicit Quantize(const QuantizeJob& job)
       : narrow_(rules::format_of(job.to), limits(job)),
@@ -28,7 +28,7 @@ class Quantize {
 
   template <class Factors>
   HWY_INLINE void operator()(const In* x, Factors factor_at, Out* out, bool non_temporal) const {
-    store_vectors<Out>(upper_halves(codes(x, factor_at, 0), codes(x, factor_at, step / 2)), out,
+    store_vectors<Out>(upper_halves(codes(x, factor_at, 0), codes(x, factor_at, width / 2)), out,
                        non_temporal);
   }
 
@@ -62,7 +62,9 @@ class Quantize {
   }
 
   Narrow<bfloat16> narrow_;
-  Vec<int16_t> disregard_element_;  // always its last bit, for a NaN whose payload was cut off
+  /// ORed into the element's magnitude. All ones leave the verdict to the scaled value alone. The
+  /// last bit is always set, since a NaN whose payload was cut off would pass for Inf.
+  Vec<int16_t> disregard_element_;
   bool divides_;
 };
 
@@ -82,12 +84,17 @@ void run_quantize(const nan8_context& context, const QuantizeJob& job) {
       apply_scales(op, rows);
     };
     const auto run_pass = [&](Pass pass) HWY_ATTR {
-      // The last loop over a tile asks for the next.
+      // Whichever loop is the last to read a tile prefetches the next tile.
       const auto measure =
           pass.applies ? Measure<From>::template run<false> : Measure<From>::template run<true>;
       walk.run(pass, [&](const TileRows& rows) { measure(job.choose_scale, rows); }, apply);
     };
-    in_passes(job, walk.tiles(), [&] { run(context, job.reset_scales); }, run_pass);
+    if (job.is_static) return run_pass({.measures = 0, .applies = 1});
+    if (!walk.tiles().cuts_blocks() && !job.operands.planes_share_scales())
+      return run_pass({.measures = 1, .applies = 1});
+    run(context, job.reset_scales);
+    run_pass({.measures = 1, .applies = 0});
+    run_pass({.measures = 0, .applies = 1});
   });
 }
 

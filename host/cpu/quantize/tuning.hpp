@@ -5,7 +5,8 @@
 
 namespace nan8::cpu_backend::tuning {
 
-/// Quantization takes about this many times as long for a byte, so a thread pays that much sooner.
+/// A byte takes about this many times as long to quantize as to cast, so another thread pays off
+/// for a call that is smaller by as much.
 inline constexpr int64_t cost_of_scaling = 4;
 
 /// Quantization reads a tile twice, so it should stay in the first-level cache. A block of up to

@@ -1,6 +1,7 @@
 /// Checked quantization calls, as plain data.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "host/plan/elementwise/jobs.hpp"
@@ -19,7 +20,16 @@ struct ScaledOperands {
   std::array<int64_t, 2> block;  ///< at most the axis's extent
   DType scale_type;
 
-  int scale_bytes() const { return rules::format_of(scale_type).bytes(); }
+  constexpr int scale_bytes() const { return rules::format_of(scale_type).bytes(); }
+
+  bool has_one_scale() const {
+    return std::all_of(axes.axis, axes.axis + axes.rank,
+                       [](const Axis& axis) { return axis.stride[scales] == 0; });
+  }
+
+  /// Whether scales that a call writes also serve axes beyond the first two. That happens when one
+  /// scale serves a tensor whose axes can't be merged.
+  bool planes_share_scales() const { return axes.rank > 2 && axes.axis[2].stride[scales] == 0; }
 
   void swap_tiled_axes() {
     std::swap(axes.axis[0], axes.axis[1]);
@@ -35,7 +45,7 @@ struct QuantizeJob {
   bool is_static;
   rules::ChooseScale choose_scale;
   ScaledOperands operands;
-  FillJob reset_scales;  ///< sets each to the smallest, unless they are static
+  FillJob reset_scales;  ///< gives each the scale of a block of zeros, unless they are given
 };
 
 struct DequantizeJob {

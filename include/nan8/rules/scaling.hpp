@@ -49,7 +49,6 @@ struct AmaxKey {
   static constexpr Key zero = mask - format_of(dtype_of<T>).largest();
 
   static constexpr Key of(Bits code) { return Key((code & mask) + Bits{zero}); }
-  static constexpr Bits magnitude(Key key) { return Bits(key - zero); }
 };
 
 /// 2^-127: the smallest e8m0 value, and the smallest power of two whose reciprocal is finite.
@@ -83,6 +82,7 @@ constexpr Bits stored_scale(uint32_t scale) {
 /// measured in pieces, and the largest of their scales kept.
 struct ChooseScale {
   ScaleRule rule;
+  int32_t gives_powers_of_two;
   uint32_t bound;
   uint32_t reciprocal_of_bound;
   uint32_t amax_limit;
@@ -105,12 +105,9 @@ struct ChooseScale {
 
   constexpr uint32_t operator()(uint32_t amax) const {
     const uint32_t a = min_of(amax, amax_limit);
-    uint32_t scale = 0;
-    if (rule == ScaleRule::exact) {
-      scale = bits_of(as_float(a) / as_float(bound));
-    } else if (rule == ScaleRule::reciprocal) {
-      scale = bits_of(as_float(a) * as_float(reciprocal_of_bound));
-    } else {
+    uint32_t scale = bits_of(as_float(a) * as_float(reciprocal_of_bound));
+    if (rule == ScaleRule::exact) scale = bits_of(as_float(a) / as_float(bound));
+    if (gives_powers_of_two) {
       const int32_t normalized = a >= f32::smallest_normal
                                      ? int32_t(a)
                                      : int32_t(bits_of(float(max_of(a, 1U)))) - subnormal_lift;
@@ -126,7 +123,8 @@ struct ChooseScale {
  private:
   constexpr uint32_t storable(uint32_t scale) const {
     scale = min_of(max_of(scale, min_scale), f32::largest);
-    if (rounds_to_bfloat16 == 0) return scale;
+    if (rounds_to_bfloat16 == 0) [[likely]]
+      return scale;
     return round_to_upper_half(min_of(scale, largest_bfloat16)) & 0xffff0000;
   }
 };
@@ -190,20 +188,6 @@ struct DoubleScale {
     const Bits magnitude = code & magnitude_mask;
     if (magnitude > largest) return code;
     return overflows(code) ? nan : Bits(code + (is_e8m0 ? binade : min_of(magnitude, binade)));
-  }
-};
-
-/// What is cast to fp8 for an element `x` whose magnitude became `scaled`.
-struct ClampScaled {
-  uint32_t ceiling;
-  uint32_t last_clamped;  ///< the magnitudes above this are cast unscaled
-
-  constexpr ClampScaled(uint32_t bound, Overflow overflow)
-      : ceiling(overflow == Overflow::nan ? f32::infinity : bound),
-        last_clamped(f32::largest + (overflow == Overflow::saturate_inf ? 1 : 0)) {}
-
-  constexpr uint32_t operator()(uint32_t x, uint32_t scaled) const {
-    return (x & ~f32::sign) > last_clamped ? x : (x & f32::sign) | min_of(scaled, ceiling);
   }
 };
 

@@ -1,5 +1,6 @@
 """Quantization with computed and given scales, and the way back."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -22,16 +23,22 @@ class Blocks:
     def __init__(self, shape: tuple[int, ...], name: str) -> None:
         named = {"tensor": (-1, -1), "token": (1, -1), "column": (-1, 1)}
         block = named.get(name) or parse_shape(name)
-        if len(shape) != 2 or len(block) != 2:
-            raise TraceError("the shape and the block need two axes each")
+        if len(shape) < 2 or len(block) != 2:
+            raise TraceError("the shape needs at least two axes, and the block two")
         self.argument = None if name == "tensor" else abi.integers(block)
-        self.rows, self.columns = (n if b < 0 else b for n, b in zip(shape, block, strict=True))
-        self.counts = -(-shape[0] // self.rows), -(-shape[1] // self.columns)
-        self.scale_shape, self.width = () if name == "tensor" else self.counts, shape[1]
+        self.height, self.width = shape[-2:]
+        if name == "tensor":
+            self.height = math.prod(shape[:-1])
+        plane = self.height, self.width
+        self.rows, self.columns = (n if b < 0 else b for n, b in zip(plane, block, strict=True))
+        self.counts = -(-self.height // self.rows), -(-self.width // self.columns)
+        self.scale_shape = () if name == "tensor" else (*shape[:-2], *self.counts)
 
     def of(self, at: Array) -> Array:
-        row, column = np.divmod(at, self.width)
-        return np.asarray(row // self.rows * self.counts[1] + column // self.columns)
+        line, column = np.divmod(at, self.width)
+        plane, row = np.divmod(line, self.height)
+        band = plane * self.counts[0] + row // self.rows
+        return np.asarray(band * self.counts[1] + column // self.columns)
 
     def largest_magnitudes(self, x: Array) -> Array:
         """Magnitudes order as their codes do, and NumPy is far quicker with integers."""
@@ -40,10 +47,11 @@ class Blocks:
         magnitudes = x.view(bits) & np.iinfo(bits).max // 2
         if magnitudes.max() > largest:
             magnitudes[magnitudes > largest] = 0
+        planes = magnitudes.reshape(-1, self.height, self.width)
         if self.rows > 1:
-            bands = range(0, len(x), self.rows)
-            magnitudes = np.array([magnitudes[row : row + self.rows].max(axis=0) for row in bands])
-        found = np.maximum.reduceat(magnitudes, range(0, self.width, self.columns), axis=1)
+            bands = range(0, self.height, self.rows)
+            planes = np.stack([planes[:, row : row + self.rows].max(axis=1) for row in bands], 1)
+        found = np.maximum.reduceat(planes, range(0, self.width, self.columns), axis=2)
         return to_float32(found.view(x.dtype))
 
     def random_scales(self, dtype: Any) -> Array:
@@ -60,12 +68,13 @@ def choose_scales(amax: Array, bound: float, rule: str, dtype: Any) -> Array:
     if rule == "default":
         rule = "pow2_ceil" if dtype == E8M0 else "exact"
     wide = amax.astype(np.float64)
-    scales = {
+    rules: dict[str, Callable[[], Array]] = {
         "exact": lambda: amax / np.float32(bound),
         "reciprocal": lambda: amax * (1 / np.float32(bound)),
         "pow2_ceil": lambda: np.exp2(np.ceil(np.log2(wide / bound))),
         "pow2_floor": lambda: np.exp2(np.floor(np.log2(wide)) - np.floor(np.log2(bound))),
-    }[rule]()
+    }
+    scales = rules[rule]()
     return np.asarray(np.maximum(scales, 2.0 ** (-127 if dtype == E8M0 else -126)).astype(dtype))
 
 
