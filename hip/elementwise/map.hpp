@@ -98,8 +98,9 @@ void map_to_writer(const nan8_context& context, const MapOperands& operands, con
   for_each_part({operands, bytes}, [&](const MapPart& part) {
     Job job{op, writer, {part, n, General::packs}};
     void (*kernel)(Job) = map_kernel<General, Job>;
-    // A single pack of 64-bit elements is already two loads.
-    if constexpr (Inputs > 0 && widest < 8) {
+    // Some calls aren't worth a second kernel. A fill has no loads to keep in flight, a single pack
+    // of 64-bit elements is already two, and e8m0 holds only scales.
+    if constexpr (Inputs > 0 && widest < 8 && dtype_of<In> != DType::float8_e8m0fnu) {
       if (suits_bulk(job.layout, part, n)) {
         job.layout = {part, n, Bulk::packs};
         kernel = map_kernel<Bulk, Job>;
