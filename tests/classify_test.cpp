@@ -27,5 +27,14 @@ TEST_P(Classify, ScanFindsALoneNanAnywhere) {
   }
 }
 
+TEST_P(Classify, ScanOfAChannelsLastImageCountsPositionsInItsShape) {
+  const Layout layout{{2, 3, 20, 30}, {1800, 1, 90, 3}};
+  Codes codes(size_of(layout.shape), 0);
+  EXPECT_TRUE(scans(Array(backend(), DType::float32, layout, codes)));
+  codes[599] = oracle::code(DType::float32, INFINITY);  // the first by position
+  codes[600] = oracle::code(DType::float32, NAN);       // the first in memory
+  EXPECT_TRUE(scans(Array(backend(), DType::float32, layout, codes)));
+}
+
 }  // namespace
 }  // namespace nan8::testing

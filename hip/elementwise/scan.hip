@@ -69,7 +69,7 @@ struct Report {
     using Count = unsigned long long;
     atomicAdd(out, Count{uint16_t(found.counts)});
     atomicAdd(out + stride, Count{found.counts >> Found::count_bits});
-    atomicMin(out + 2 * stride, Count(layout.first_position + found.first));
+    atomicMin(out + 2 * stride, Count(layout.first_position) + found.first);
   }
 };
 

@@ -6,6 +6,7 @@
 #include <hwy/foreach_target.h>
 
 #include "host/cpu/elementwise/for_each_row.hpp"
+#include "host/cpu/elementwise/tuning.hpp"
 #include "host/cpu/runtime/isa.hpp"
 #include "host/cpu/simd/rules-inl.hpp"
 #include "host/plan/backends.hpp"
@@ -71,12 +72,13 @@ class Scanner {
 };
 
 template <class Bits>
-NonFinite scan_all(const nan8_context& context, const ScanJob& job) {
-  const Scanner<Bits> scanner(job.format);
-  const Axis* axis = job.operands.axes.axis;
+NonFinite scan_all(const nan8_context& context, const rules::Format& format,
+                   const MapOperands& operands) {
+  const Scanner<Bits> scanner(format);
+  const Axis* axis = operands.axes.axis;
   NonFinite total;
   std::mutex mutex;
-  for_each_row(context, job.operands, {0, sizeof(Bits)}, [&](const Rows& rows) HWY_ATTR {
+  for_each_row(context, operands, {0, sizeof(Bits)}, [&](const Rows& rows) HWY_ATTR {
     NonFinite in_rows;
     for (int64_t i = 0; i < rows.count; ++i) {
       NonFinite found =
@@ -93,11 +95,32 @@ NonFinite scan_all(const nan8_context& context, const ScanJob& job) {
   return total;
 }
 
+/// The same elements, on the fewest axes that their addresses allow.
+MapOperands without_positions(MapOperands operands) {
+  Axes& axes = operands.axes;
+  for (int i = 0; i < axes.rank; ++i) axes.axis[i].stride[MapOperands::position] = 0;
+  axes.sort_by(1);
+  axes.merge();
+  return operands;
+}
+
+/// Positions keep axes apart that are contiguous in memory, and so leave a channels-last image with
+/// rows of three. Most data is clean, so such a layout is first scanned without them.
+template <class Bits>
+NonFinite scan(const nan8_context& context, const ScanJob& job) {
+  const Axes& axes = job.operands.axes;
+  if (axes.rank > 1 && tuning::is_short_row(axes.axis[0].extent)) {
+    const NonFinite found = scan_all<Bits>(context, job.format, without_positions(job.operands));
+    if (found.nans + found.infs == 0) return found;
+  }
+  return scan_all<Bits>(context, job.format, job.operands);
+}
+
 void run_scan(const nan8_context& context, const ScanJob& job) {
   NonFinite found;
   if (job.format.has_nan() && job.operands.axes.size() > 0) {
     with_width(job.format.bytes(),
-               [&]<class Bits>(Bits) HWY_ATTR { found = scan_all<Bits>(context, job); });
+               [&]<class Bits>(Bits) HWY_ATTR { found = scan<Bits>(context, job); });
   }
   job.out[0] = int64_t(found.nans);
   job.out[job.out_stride] = int64_t(found.infs);

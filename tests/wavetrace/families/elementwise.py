@@ -36,7 +36,9 @@ def operand(p: Problem, name: str, kind: str) -> tuple[Array, Any]:
 def min_max(p: Problem, nan: str = "propagate", b: str = "array") -> None:
     (a, first), (others, second) = p.data("a"), operand(p, "b", b)
     ordering = Ordering("max" in p.operation, nan)
-    result = p.output("out", p.dtype, p.shape, lambda at: ordering.pick(a.take(at), others.flat[at]))
+    result = p.output(
+        "out", p.dtype, p.shape, lambda at: ordering.pick(a.take(at), others.flat[at])
+    )
     p.call(first, second, result, abi.options(abi.MinMaxOptions, nan=nan))
 
 
