@@ -17,7 +17,6 @@ __device__ inline uint32_t add_saturating(uint32_t a, uint32_t b) { return __vad
 __device__ inline uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c) {
   return __byte_perm(a * b + c, (a >> 16) * (b >> 16) + (c >> 16), 0x5410);
 }
-__device__ inline uint32_t subtract(uint32_t a, uint32_t b) { return __vsub2(a, b); }
 __device__ inline uint32_t subtract_or_zero(uint32_t a, uint32_t b) { return __vsubus2(a, b); }
 __device__ inline uint32_t max_unsigned(uint32_t a, uint32_t b) { return __vmaxu2(a, b); }
 __device__ inline uint32_t min_unsigned(uint32_t a, uint32_t b) { return __vminu2(a, b); }
@@ -42,9 +41,6 @@ __device__ inline uint32_t add_saturating(uint32_t a, uint32_t b) {
 }
 __device__ inline uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c) {
   return std::bit_cast<uint32_t>(as_unsigned(a) * as_unsigned(b) + as_unsigned(c));
-}
-__device__ inline uint32_t subtract(uint32_t a, uint32_t b) {
-  return std::bit_cast<uint32_t>(as_unsigned(a) - as_unsigned(b));
 }
 /// Unsigned, and 0 where `b` is the greater.
 __device__ inline uint32_t subtract_or_zero(uint32_t a, uint32_t b) {

@@ -2,24 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>  // rocPRIM 7.2 uses it without including it
+#include <cstring>
+#include <type_traits>
 
 #include "hip/runtime/api.hpp"
 #include "hip/runtime/tuning.hpp"
 
-#ifdef NAN8_CUDA
-#include <cub/block/block_reduce.cuh>
-#include <cuda/atomic>
-
-// Four workgroups on a multiprocessor, which leaves 64 registers each.
-#define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::workgroup_size, 4)
-#else
+#ifndef NAN8_CUDA
 #include <hip/hip_runtime.h>
-
-#include <rocprim/block/block_reduce.hpp>
-
-// Eight waves on a SIMD, which leaves 64 vector registers each.
-#define NAN8_LAUNCH_BOUNDS __launch_bounds__(tuning::workgroup_size, 8)
 #endif
 
 namespace nan8::gpu_backend::platform {
@@ -52,20 +42,6 @@ __device__ inline void store_words(void* to, const uint32_t* from) {
   } else {
     *static_cast<Chunk<Words, Alignment>*>(to) = chunk;
   }
-}
-
-__device__ inline int count_votes(bool vote) { return __syncthreads_count(vote); }
-
-template <class T>
-__device__ inline void atomic_max(T* at, T value) {
-  cuda::atomic_ref<T, cuda::thread_scope_device>(*at).fetch_max(value, cuda::memory_order_relaxed);
-}
-
-template <class T, class Op>
-__device__ inline T workgroup_reduce(T value, Op op) {
-  using Primitive = cub::BlockReduce<T, tuning::workgroup_size>;
-  __shared__ typename Primitive::TempStorage storage;
-  return Primitive(storage).Reduce(value, op);
 }
 
 __device__ inline int32_t add_saturating(int32_t a, int32_t b) {
@@ -120,32 +96,6 @@ __device__ inline void store_words(void* to, const uint32_t* from) {
     *target = chunk;
   }
 }
-
-/// A barrier. Reading the count from one lane moves it, and all that follows, to scalar registers.
-__device__ inline int count_votes(bool vote) {
-  return __builtin_amdgcn_readfirstlane(__syncthreads_count(vote ? 1 : 0));
-}
-
-/// Unlike atomicMax, this also takes bytes.
-template <class T>
-__device__ inline void atomic_max(T* at, T value) {
-  __hip_atomic_fetch_max(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-}
-
-// In ROCm 6.4, rocPRIM's own storage types are marked as deprecated.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
-/// The result is valid in thread 0. Two calls for the same `T` need a barrier between them.
-template <class T, class Op>
-__device__ inline T workgroup_reduce(T value, Op op) {
-  using Primitive = rocprim::block_reduce<T, tuning::workgroup_size>;
-  __shared__ typename Primitive::storage_type storage;
-  Primitive().reduce(value, value, storage, op);
-  return value;
-}
-
-#pragma GCC diagnostic pop
 
 /// The same word in a vector register, with the compiler's knowledge of it wiped. That stops it
 /// from rewriting an expression into a longer one, or from copying a constant anew for every use.

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>  // rocPRIM 7.2 uses it without including it
 
 #include "hip/runtime/platform.hpp"
 #include "nan8/rules/by_value.hpp"
@@ -115,8 +116,8 @@ __device__ inline int from_other_half(int word) {
   constexpr int swap_neighbours = 0xb1, swap_pairs = 0x4e, mirror_8 = 0x141, mirror_16 = 0x140;
   constexpr int swap_sixteens = 0x401f;
   if constexpr (Half <= 8) {
-    constexpr int control = std::array{swap_neighbours, swap_pairs, mirror_8,
-                                       mirror_16}[std::countr_zero(unsigned{Half})];
+    constexpr int control = std::array<int, 4>{swap_neighbours, swap_pairs, mirror_8,
+                                               mirror_16}[std::countr_zero(unsigned{Half})];
     return __builtin_amdgcn_mov_dpp(word, control, 0xf, 0xf, true);
   } else if constexpr (Half == 16) {
     return __builtin_amdgcn_ds_swizzle(word, swap_sixteens);

@@ -277,9 +277,10 @@ NAN8_API nan8_status nan8_scan_nonfinite(const nan8_context* context, const nan8
 
 /// Writes the position of the largest, or smallest, element along `axis`, and that element bit for
 /// bit unless `values` is NULL. A negative axis counts from the end. The outputs have `x`'s shape
-/// with the axis left out, or kept with length 1. Axis 0 or -1 of a tensor of rank 0 is its
-/// element. Ties:  the first wins; -0 equals +0. NaN:   `propagate` picks the first NaN; `ignore`
-/// picks one only if there is nothing else. Empty: an empty axis is refused.
+/// with the axis left out, or kept with length 1. A tensor of rank 0 takes axis 0 or -1 too.
+/// Ties:  the first wins; -0 equals +0.
+/// NaN:   `propagate` picks the first NaN; `ignore` picks one only if there is nothing else.
+/// Empty: an empty axis is refused.
 NAN8_API nan8_status nan8_argmax(const nan8_context* context, const nan8_tensor* x, int32_t axis,
                                  const nan8_tensor* values, const nan8_tensor* indices,
                                  const nan8_min_max_options* options);
