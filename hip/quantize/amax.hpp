@@ -76,7 +76,7 @@ __device__ inline uint32_t greatest_in_group(uint32_t key, int lanes) {
 /// The scale of a block whose greatest doubled key this is.
 template <class T>
 __device__ inline uint32_t scale_for(const rules::ChooseScale& choose, uint32_t key) {
-  // Doubled keys are even, so the upper bits of a bfloat16's float32 are only a shift away.
+  // For bfloat16, one shift both halves the magnitude and widens it.
   const uint32_t doubled = key - GreatestKeys<T, 1>::zero;
   if constexpr (std::is_same_v<T, bfloat16>) return choose(doubled << 15);
   return choose(rules::bits_of(device::detail::to_float<T>(BitsOf<T>(doubled / 2))));

@@ -11,7 +11,8 @@
 ///            exactly(pack, factor_of)
 ///   Writer   store(place, pack), store_any(place, size, pack), and at last finish()
 ///
-/// Everything else, the fp8 format and the scales' type included, is data.
+/// A reader or writer with `needs_wide_rows` takes its fast path only if has_wide_rows holds for
+/// its array. Everything else, the fp8 format and the scales' type included, is data.
 #pragma once
 
 #include "hip/quantize/policy.hpp"

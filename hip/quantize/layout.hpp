@@ -62,14 +62,14 @@ struct Span {
 /// How one axis of a launch is cut into cells, and how the lanes lie along it.
 struct AxisLayout {
   int32_t extent;
-  int32_t cell;
+  int32_t cell;         ///< the extent of one that isn't at an edge
   int32_t pack_stride;  ///< from one of a lane's packs to the next, or 0 along the other axis
   Field lane;           ///< a lane's place in its group
   Field group;          ///< a group's place in its tile
   int32_t group_bits;
   uint32_t block_mask;  ///< all ones if each cell is a block, and 0 if the axis is a single block
 
-  /// If neither holds, each of several blocks has more than one cell, and a tile is one cell long.
+  /// Above 1 only if there are several blocks of several cells each. A tile is then one cell long.
   Divisor cells_in_block;
   int32_t block;
 

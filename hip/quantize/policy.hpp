@@ -9,6 +9,9 @@
 
 namespace nan8::gpu_backend::quantization {
 
+/// Extents are powers of two, held as logarithms. For bfloat16 rows of 7168 with a scale each, a
+/// small call gets groups of 1024 lanes with a pack each, and a large one 256 lanes with up to
+/// four.
 class Policy {
  public:
   /// `pack` is the elements in one. With `transposes`, the codes pass through shared memory.
