@@ -25,8 +25,10 @@ class Quad {
   static constexpr bool is_compact = Reduction<Bits, Index>::is_compact;
 
  public:
-  /// How many rows a lane loads before it waits.
-  static constexpr int batch = tuning::bytes_in_flight / (4 * int{sizeof(Bits)});
+  /// How many rows a lane loads before it waits. Over eight 64-bit addresses would take too many
+  /// registers.
+  static constexpr int batch =
+      min_of(tuning::bytes_in_flight / (4 * int{sizeof(Bits)}), is_compact ? 16 : 8);
 
   __device__ Quad(const Reduction<Bits, Index>& r, WideOperands wide, Index number)
       : r_(r), keys_(r.keys.for_a_loop()), wide_(is_compact ? WideOperands{1, 1} : wide) {

@@ -71,7 +71,7 @@ class LineReducer {
     const int64_t stride = job_.results.axis[0].stride[ReduceJob::in_x];
     count -= count % lanes<Bits>;
     const int64_t highest_row = origin + std::max<int64_t>((count - 1) * stride, 0);
-    if (count == 0 || highest_row + round_up(length, block_lanes<Bits>) > job_.x_limit) return 0;
+    if (count == 0 || highest_row + round_up(length, section_lanes<Bits>) > job_.x_limit) return 0;
 
     HWY_ALIGN Signed<Bits> index[SegmentBatch::capacity];
     search_equal_rows(search_.ordering(), x_ + origin, stride, count, length, index);

@@ -30,15 +30,15 @@ HWY_INLINE void search_equal_rows(const Ordering<Bits> ordering, const Bits* row
     const Bits* x = rows + row * stride;
     Vec<Key> column = splat<Key>(0);
     Leaders<Bits> leaders{ordering.floor(), column};
-    for (int64_t at = 0; at < length; at += block_lanes<Bits>) {
-      prefetch_after(x + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>,
+    for (int64_t at = 0; at < length; at += section_lanes<Bits>) {
+      prefetch_after(x + at * lanes<Bits>, section_lanes<Bits> * lanes<Bits>,
                      tuning::prefetch_rows_bytes);
       const Bits* corner = x + at;
       asm("" : "+r"(corner));  // or GCC keeps a pointer for each lane, and spills them
       const auto columns =
           load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return corner + lane * stride; });
 #pragma GCC unroll 16
-      for (int64_t i = 0; i < block_lanes<Bits>; ++i) {
+      for (int64_t i = 0; i < section_lanes<Bits>; ++i) {
         if (at + i < length) leaders.meet(ordering.challenge(columns[i]), column);
         column = hn::Add(column, splat<Key>(1));
       }
@@ -57,9 +57,9 @@ HWY_INLINE Vec<Signed<Bits>> search_ragged_rows(const Ordering<Bits>& ordering, 
   Vec<Key> column = splat<Key>(0);
   Leaders<Bits> leaders{ordering.floor(), hn::Sub(hn::Min(length, one), one)};
   const int64_t longest = hn::GetLane(max_of_lanes(length));
-  for (int64_t at = 0; at < longest; at += block_lanes<Bits>) {
+  for (int64_t at = 0; at < longest; at += section_lanes<Bits>) {
     // Over all its iterations, this loop prefetches about as much memory as the segments cover.
-    prefetch_after(x + offset[0] + at * lanes<Bits>, block_lanes<Bits> * lanes<Bits>);
+    prefetch_after(x + offset[0] + at * lanes<Bits>, section_lanes<Bits> * lanes<Bits>);
     const Bits* shifted = x + at;
     const auto columns =
         load_transposed<Bits>([&](int64_t lane) HWY_ATTR { return shifted + offset[lane]; });

@@ -68,12 +68,12 @@ class Band {
     const int64_t rows = rows_;
     const int64_t column_stride = column_stride_;
     int64_t asked = 0;
-    for (int64_t next = 0; next < rows; next += block_lanes<T>) {
-      const int64_t row = std::min(next, rows - block_lanes<T>);
+    for (int64_t next = 0; next < rows; next += section_lanes<T>) {
+      const int64_t row = std::min(next, rows - section_lanes<T>);
       const auto square =
           load_transposed<T>([&](int64_t lane) HWY_ATTR { return &columns_[lane][row]; });
 #pragma GCC unroll 16
-      for (int64_t i = 0; i < block_lanes<T>; ++i) {
+      for (int64_t i = 0; i < section_lanes<T>; ++i) {
         __builtin_prefetch(upcoming + asked, 0, 2);
         asked += width;
         if (asked >= rows) {
@@ -115,8 +115,8 @@ void transpose_out(Matrix<T> to, Matrix<T> from, int64_t rows, int64_t columns) 
       reinterpret_cast<uintptr_t>(to.data) | (to.row_stride | columns) * sizeof(T);
   const bool non_temporal = to.non_temporal && sizeof(Vec<T>) == tuning::cache_line &&
                             address_bits % tuning::cache_line == 0;
-  for (int64_t top = 0; top < rows; top += block_lanes<T>) {
-    const int64_t row = std::min(top, rows - block_lanes<T>);
+  for (int64_t top = 0; top < rows; top += section_lanes<T>) {
+    const int64_t row = std::min(top, rows - section_lanes<T>);
     for (int64_t left = 0; left < columns; left += lanes<T>) {
       const int64_t column = std::min(left, columns - lanes<T>);
       const T* source = from.at(row, column);
@@ -124,8 +124,8 @@ void transpose_out(Matrix<T> to, Matrix<T> from, int64_t rows, int64_t columns) 
       const auto square = load_transposed<T>(
           [&](int64_t lane) HWY_ATTR { return source + lane * from.column_stride; });
 #pragma GCC unroll 16
-      for (int64_t i = 0; i < block_lanes<T>; ++i) {
-        if (!non_temporal) __builtin_prefetch(target + (i + block_lanes<T>)*to.row_stride, 1);
+      for (int64_t i = 0; i < section_lanes<T>; ++i) {
+        if (!non_temporal) __builtin_prefetch(target + (i + section_lanes<T>)*to.row_stride, 1);
         store_vectors<T>(square[i], target + i * to.row_stride, non_temporal);
       }
     }

@@ -92,12 +92,12 @@ class Ordering {
 template <class Bits>
 struct Leaders {
   Vec<Signed<Bits>> key;
-  Vec<Signed<Bits>> step;
+  Vec<Signed<Bits>> iteration;
 
-  HWY_INLINE auto meet(Vec<Signed<Bits>> challenge, Vec<Signed<Bits>> this_step) {
+  HWY_INLINE auto meet(Vec<Signed<Bits>> challenge, Vec<Signed<Bits>> this_iteration) {
     const auto wins = hn::Gt(challenge, key);
     key = hn::Max(key, challenge);
-    step = hn::IfThenElse(wins, this_step, step);
+    iteration = hn::IfThenElse(wins, this_iteration, iteration);
     return wins;
   }
 };

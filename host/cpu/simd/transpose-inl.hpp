@@ -15,17 +15,17 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
 template <class T>
-inline constexpr int64_t block_lanes = 16 / sizeof(T);
+inline constexpr int64_t section_lanes = 16 / sizeof(T);
 
-/// One 128-bit section from each of the places `place(first)`, `place(first + block_lanes)`, ...
+/// One 128-bit section from each of the places `place(first)`, `place(first + section_lanes)`, ...
 template <class D, class Place>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const Place& place, int64_t first) {
-  if constexpr (hn::MaxLanes(D()) == block_lanes<hn::TFromD<D>>) {
+HWY_INLINE hn::Vec<D> load_sections(D d, const Place& place, int64_t first) {
+  if constexpr (hn::MaxLanes(D()) == section_lanes<hn::TFromD<D>>) {
     return hn::LoadU(d, place(first));
   } else {
     const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, place, first + int64_t(hn::MaxLanes(half))),
-                       load_blocks(half, place, first));
+    return hn::Combine(d, load_sections(half, place, first + int64_t(hn::MaxLanes(half))),
+                       load_sections(half, place, first));
   }
 }
 
@@ -33,13 +33,13 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const Place& place, int64_t first) {
 template <class T, class Place, size_t... Row>
 HWY_INLINE std::array<Vec<T>, sizeof...(Row)> load_rows(const Place& place,
                                                         std::index_sequence<Row...>) {
-  return {load_blocks(Tag<T>(), place, Row)...};
+  return {load_sections(Tag<T>(), place, Row)...};
 }
 
 /// Lane `i` of vector `j` of the result is `place(i)[j]`.
 template <class T, class Place>
-HWY_INLINE std::array<Vec<T>, block_lanes<T>> load_transposed(const Place& place) {
-  constexpr int64_t side = block_lanes<T>;
+HWY_INLINE std::array<Vec<T>, section_lanes<T>> load_transposed(const Place& place) {
+  constexpr int64_t side = section_lanes<T>;
   const Tag<T> d;
   std::array<Vec<T>, side> rows = load_rows<T>(place, std::make_index_sequence<side>());
 #pragma GCC unroll 4
