@@ -5,14 +5,6 @@
 
 namespace nan8::gpu_backend::tuning {
 
-/// The simulator is too slow for arrays of the sizes below. It scales them down, so that its tests
-/// land on both sides of each.
-#ifdef NAN8_SIMULATOR
-inline constexpr int size_reduction_log2 = 12;
-#else
-inline constexpr int size_reduction_log2 = 0;
-#endif
-
 /// A call that moves this much gives each compute unit about one workgroup of the bulk kernel.
 inline constexpr int64_t bulk_bytes = int64_t{8} << 20 >> size_reduction_log2;
 
@@ -26,7 +18,6 @@ inline constexpr int64_t launch_extent = int64_t{1} << 30 >> size_reduction_log2
 
 /// A small call uses smaller workgroups, down to one wave, until it has this many of them.
 inline constexpr int64_t workgroups_to_spread = 256;
-inline constexpr int smallest_workgroup = 64;
 
 /// The width in packs of a tile that has a transposed input. It is one cache line of the widest
 /// type, and leaves the other lanes to cover whole cache lines of that input.

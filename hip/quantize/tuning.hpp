@@ -1,7 +1,7 @@
 /// The tuned numbers of quantization. A name that ends in `_bits` is a logarithm to base 2.
 #pragma once
 
-#include "hip/elementwise/tuning.hpp"
+#include "hip/runtime/tuning.hpp"
 
 namespace nan8::gpu_backend::tuning {
 

@@ -23,7 +23,7 @@ inline constexpr int carries_in_flight = 8;
 // Rows of one length.
 
 /// Two waves for each of an MI355X's SIMDs. A lane gets a second pack only beyond that many lanes.
-inline constexpr int64_t lanes_to_fill = 1 << 17;
+inline constexpr int64_t lanes_to_fill = 1 << 17 >> size_reduction_log2 / 2;
 
 /// Long rows are cut until there are this many workgroups, which 256 compute units hold at once.
 inline constexpr int64_t row_workgroups = 2048;
@@ -32,7 +32,7 @@ inline constexpr int64_t row_workgroups = 2048;
 inline constexpr int64_t uncut_packs = 8 * workgroup_size;
 
 /// A smaller input is probably in the cache already, and may well be read again.
-inline constexpr int64_t non_temporal_row_bytes = 64 << 20;
+inline constexpr int64_t non_temporal_row_bytes = 64 << 20 >> size_reduction_log2 / 2;
 
 // Ragged segments.
 

@@ -9,6 +9,9 @@ namespace nan8::gpu_backend::tuning {
 inline constexpr int workgroup_size_log2 = 8;
 inline constexpr int workgroup_size = 1 << workgroup_size_log2;
 
+/// One wave of 64, or two of 32.
+inline constexpr int smallest_workgroup = 64;
+
 /// What HIP and CUDA allow.
 inline constexpr int largest_workgroup = 1024;
 
@@ -23,5 +26,13 @@ inline constexpr int bytes_in_flight = 64;
 
 /// Far below the limit of 2^32 threads, and still gigabytes of work per launch.
 inline constexpr int64_t max_workgroups = 1 << 18;
+
+/// The simulator is too slow for large arrays. Thresholds of size are scaled down for it by this
+/// many bits, so that its tests land on both sides of each.
+#ifdef NAN8_SIMULATOR
+inline constexpr int size_reduction_log2 = 12;
+#else
+inline constexpr int size_reduction_log2 = 0;
+#endif
 
 }  // namespace nan8::gpu_backend::tuning
