@@ -108,6 +108,19 @@ TEST_P(Axis, LeadingAndMiddleAxes) {
   }
 }
 
+// The offsets of a batch of such rows would not fit in 32 bits, though the array's own do.
+TEST_P(Axis, ColumnsOfTwoRowsFarApart) {
+  constexpr int64_t stride = 150000000;
+  const Memory memory = backend().allocate(stride + 4);
+  backend().copy(memory.get(), std::array<uint8_t, 4>{1, 9, 3, 9}.data(), 4);
+  backend().copy(memory.get() + stride, std::array<uint8_t, 4>{2, 2, 4, 9}.data(), 4);
+  const Input x{memory.get(), DType::uint8, {2, 4}, {stride, 1}};
+  const Array indices = expecting(DType::int64, {1, 0, 1, 0});
+  backend().run([&](const Context& on) { argmax(on, x, 0, indices.out()); },
+                workspace_size(backend().context(), x));
+  EXPECT_TRUE(indices.is_as_expected());
+}
+
 TEST_P(Axis, ASingleElementAndNoOutputs) {
   Random random(16);
   EXPECT_TRUE(reduces(array(DType::float32, {{}}, random), all_axes, {}));

@@ -20,8 +20,8 @@ std::string formula(const nan8_extent_origin& origin) {
   if (origin.inputs == 0) return std::to_string(origin.addend);
   std::string text;
   for (int i = 0; i < 3; ++i) text.append(origin.inputs >> i & 1, char('a' + i));
-  text += "[" + std::to_string(origin.axis) + "]";
-  if (origin.divisor != 1) text += "/" + std::to_string(origin.divisor);
+  text.append("[").append(std::to_string(origin.axis)).append("]");
+  if (origin.divisor != 1) text.append("/").append(std::to_string(origin.divisor));
   return origin.addend != 0 ? text + std::to_string(origin.addend) : text;
 }
 

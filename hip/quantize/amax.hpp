@@ -49,8 +49,8 @@ class GreatestKeys {
 
  private:
   uint32_t words_[Words];
-  uint32_t twos_ =
-      sizeof(T) == 2 ? platform::opaque(halves::both(2)) : 0;  // or it would be a shift
+  // Hidden from the compiler, which would turn the multiply-add by 2 into a shift and an add.
+  uint32_t twos_ = sizeof(T) == 2 ? platform::opaque(halves::both(2)) : 0;
 };
 
 struct Greater {
@@ -64,8 +64,8 @@ struct Greater {
   }
 };
 
-/// The greatest key in each group of lanes. The first two calls are the third for sizes that the
-/// compiler then knows, so that it leaves out the tests of the size.
+/// The greatest key in each group of lanes. The first two branches are special cases of the last:
+/// there the compiler knows the group's size, or that it fits a wave, and drops the tests for it.
 __device__ inline uint32_t greatest_in_group(uint32_t key, int lanes) {
   if (lanes == tuning::largest_workgroup)
     return group_reduce(key, tuning::largest_workgroup, Greater{});

@@ -55,8 +55,8 @@ class Quantize {
     }
     watch(scaled);
 
-    // The plain recipe is the chip's own e4m3, multiplied and clamped. Following it first, even in
-    // vain, leaves one test in the way of most calls that models make.
+    // Most calls want the plain recipe: the chip's own e4m3, multiplied and clamped. Encoding that
+    // before testing for it leaves one branch in their way. Other calls discard the result.
     if constexpr (family != Family::none) {
       Pack<uint8_t, N> codes;
 #pragma unroll

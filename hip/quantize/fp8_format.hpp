@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hip/quantize/layout.hpp"
+#include "host/plan/dispatch.hpp"
 #include "nan8/device.hpp"
 
 namespace nan8::gpu_backend::quantization {
@@ -11,9 +12,12 @@ namespace nan8::gpu_backend::quantization {
 /// GPU a dozen instructions.
 class Fp8Format {
  public:
-  constexpr explicit Fp8Format(DType type)
+  explicit Fp8Format(DType type)
       : is_e4m3_(rules::format_of(type).mantissa_bits == 3),
-        is_ocp_(rules::format_of(type).has_negative_zero()) {}
+        is_ocp_(rules::format_of(type).has_negative_zero()) {
+    // Any other format would pass for one of the four that `visit` knows.
+    with_type<float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz>(type, [](auto) {});
+  }
 
   /// Calls `f` with a value of the format's type.
   template <class F>

@@ -98,7 +98,9 @@ struct TileLayout {
   int32_t pack_stride;  ///< that of the axis along which the packs lie
   int32_t lanes_in_group;
   int32_t lanes;
-  int32_t narrowest_wide_cell;  ///< a pack, or more than any cell if the strides rule wide ones out
+  /// A cell narrower than this is accessed an element at a time. It is a pack's size, or INT32_MAX
+  /// if strides or alignment forbid wide accesses.
+  int32_t narrowest_wide_cell;
 };
 
 /// One operand of a launch.

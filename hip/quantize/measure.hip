@@ -2,9 +2,9 @@
 /// its chunk needs, and a second kernel keeps the greatest.
 ///
 /// An atomic maximum can't do that: the hardware has none for a bfloat16 or e8m0 scale, and one on
-/// the surrounding word would leave the caller's array. So the chunks' scales are carries. The
-/// first goes to the scale itself. The others go, a byte at a time, to the block's first codes
-/// along the cut axis, which the second pass is about to overwrite anyway.
+/// the surrounding word would leave the caller's array. So each chunk stores a partial scale, its
+/// carry. The first chunk's goes in the array of scales. Each later one's goes in four of the
+/// block's own codes along the cut axis, which the second pass is about to overwrite anyway.
 #include "hip/quantize/amax.hpp"
 #include "hip/quantize/measure.hpp"
 #include "hip/quantize/policy.hpp"

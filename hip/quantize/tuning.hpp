@@ -12,8 +12,8 @@ inline constexpr int most_packs_bits = 2;
 /// packs as it can. In a larger one it takes four, which share the cost of finding their scale.
 inline constexpr int64_t small_quantization = int64_t{1} << 21 >> size_reduction_log2;
 
-/// Where there is a choice, a tile is from 16 to 64 packs wide. To hold tall blocks, 8 will do,
-/// which is one cache line.
+/// Where there is a choice, a tile is at least 16 packs wide, and a block that has to be cut keeps
+/// at least 64 across. To hold tall blocks, 8 will do, which is one cache line.
 inline constexpr int narrowest_tile_bits = 3;
 inline constexpr int narrow_tile_bits = 4;
 inline constexpr int wide_tile_bits = 6;

@@ -6,6 +6,7 @@
 #include "hip/reduce/features.hpp"
 #include "hip/reduce/ragged.hpp"
 #include "hip/reduce/rows.hpp"
+#include "hip/runtime/launch.hpp"
 
 namespace nan8::gpu_backend {
 
@@ -39,7 +40,8 @@ RowPolicy plan_rows(const ReduceJob& job, bool is_dense) {
   const bool aligns = is_dense && address_bits % n != 0 && rows.length >= tuning::widest_wave * n;
   const int64_t packs = divide_up(rows.length + (aligns ? n - 1 : 0), n);
 
-  // A short row's lanes do little else than their packs, so they share them out for longer.
+  // A row that fits a wave needs no barrier, so more lanes cost less: it keeps one pack to a lane
+  // until there are twice as many.
   const int64_t lanes = tuning::lanes_to_fill * (packs <= tuning::widest_wave ? 2 : 1);
   const int64_t per_lane =
       std::clamp<int64_t>(packs * rows.count / lanes, 1, packs_in_flight<Bits>);
@@ -50,7 +52,7 @@ RowPolicy plan_rows(const ReduceJob& job, bool is_dense) {
     chunks = std::max({std::min(tuning::row_workgroups / rows.count, divide_up(rounds, per_lane)),
                        divide_up(2 * packs * n, tuning::longest_chunk), chunks});
   }
-  const int64_t packs_per_lane = divide_up(rounds, chunks);
+  const int64_t packs_per_lane = divide_up(rounds, std::min(chunks, max_grid_height));
   return {lane_bits, int32_t(packs_per_lane), aligns ? n - 1 : 0,
           int32_t(divide_up(rounds, packs_per_lane))};
 }

@@ -13,8 +13,8 @@ namespace {
 
 using enum ReduceJob::Operand;
 
-/// Up to here, the workspace has enough carries for shares that count in 32 bits. Only an array
-/// that repeats its elements can be larger.
+/// Up to this many items, shares that are short enough for 32-bit positions need no more carries
+/// than the workspace holds. Only a view that repeats its elements can be larger.
 constexpr int64_t most_items = int64_t{1} << 45;
 static_assert(most_items / (tuning::longest_chunk / 4) < tuning::most_carries);
 
@@ -24,7 +24,9 @@ bool fits_32_bits(const ReduceJob& job) {
   if (job.results.rank > 1 || job.features.rank > 1 || steps_of(job) > 1 << 29) return false;
   const auto fits = [&](int operand, const Axis& down, int bytes) {
     const Axis& across = job.features.axis[0];
-    const int64_t reach = (down.extent + 8) * down.stride[operand] + across.extent;
+    // A lane works out the offsets of a whole batch of rows, even past the last.
+    const int64_t reach =
+        (down.extent + Quad<uint8_t, int32_t>::batch) * down.stride[operand] + across.extent;
     return down.stride[operand] >= 0 && reach < std::min(most_bytes / bytes, most_bytes / 2);
   };
   const Segments& segments = job.segments;
@@ -54,7 +56,7 @@ void gather_carries(const nan8_context& context, const Reduction<Bits, Index>& r
 
 template <class Bits, class Index, class Reader>
 void launch_rows(const nan8_context& context, const ReduceJob& job, const RowPolicy& policy) {
-  // A row's last chunk stands for its head.
+  // The second kernel reads a row's last chunk from `heads` and the others from `tails`.
   auto* chunks = static_cast<Candidate*>(context.workspace);
   const Reduction<Bits, Index> r(job, {nullptr, chunks, chunks});
   const int64_t rows = job.segments.count;
