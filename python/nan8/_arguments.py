@@ -69,7 +69,7 @@ def read_axis(axis: Any) -> int:
 
 
 def read_block(block: Any) -> Block:
-    if not isinstance(block, (tuple, list)) or len(block) != 2:
+    if not (isinstance(block, (tuple, list)) or getattr(block, "ndim", 0) == 1) or len(block) != 2:
         raise TypeError(f"block is {block!r}, but should be (rows, columns) or None")
     most = 2**63 - 1  # any block that is longer than its axis means the whole axis
     return _read_int64("block[0]", block[0], most), _read_int64("block[1]", block[1], most)

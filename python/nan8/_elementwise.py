@@ -1,5 +1,6 @@
 """Casts, min and max, and tests for NaN."""
 
+import re
 from typing import Any
 
 from numpy import ndarray
@@ -88,6 +89,13 @@ def _clamp_by_arrays(x: Any, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
     library, operands = adopt_all(
         (x, *[bound for bound in (lo, hi) if _is_array_bound(bound)]), out
     )
+    if any(library.counts_as_number(x, bound) for bound in operands[1:]):
+        # Promotion could wrap it, where maximum and minimum refuse a number that doesn't fit.
+        try:
+            x = x if lo is None else maximum(x, lo, nan=nan, out=out if hi is None else None)
+            return x if hi is None else minimum(x, hi, nan=nan, out=out)
+        except ValueError as error:
+            raise ValueError(re.sub(r"^a is", "x is", str(error))) from None
     x, *bounds = library.promoted(operands)
     array_lo = bounds[0] if _is_array_bound(lo) else None
     array_hi = bounds[-1] if _is_array_bound(hi) else None

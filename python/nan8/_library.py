@@ -4,8 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from nan8._arguments import read_number
+from nan8._arguments import DTYPES, name_of, read_number
 from nan8._types import Array, DType
+
+
+def saturate_to_fp8(functions: Any, doubles: Array, dtype: DType) -> Array:
+    """The libraries' own conversions would turn a number past the range of fp8 into NaN."""
+    overflow = "nan" if name_of(dtype) == "float8_e5m2" else "saturate_inf"
+    return functions.cast(None, doubles, dtype, overflow)
 
 
 class Library(ABC):
@@ -26,6 +32,9 @@ class Library(ABC):
         """Promotes integers beside a float, and bools beside any other number. Else gives `x`."""
 
     def promoted(self, operands: Sequence[Array]) -> list[Array]:
+        for x in operands:
+            if name_of(x.dtype) not in DTYPES:
+                raise TypeError(f"an operand is {name_of(x.dtype)}, which nan8 doesn't support")
         dtype = self.promote(operands)
         return [self.convert(x, dtype) for x in operands]
 

@@ -8,7 +8,7 @@ from numpy import ndarray
 from nan8._adopt import adopt, adopt_all
 from nan8._arguments import name_of, split_out
 from nan8._library import Library
-from nan8._numpy import as_floats
+from nan8._numpy import as_array, as_floats
 from nan8._types import LITERALS, Array, Block, DType, Number, Overflow, ScaleRule
 
 _FNUZ_OF = {"float8_e4m3fn": "float8_e4m3fnuz", "float8_e5m2": "float8_e5m2fnuz"}
@@ -17,6 +17,8 @@ _FNUZ_OF = {"float8_e4m3fn": "float8_e4m3fnuz", "float8_e5m2": "float8_e5m2fnuz"
 def _adopt_with_scale(x: Any, scale: Any, out: Any) -> tuple[Library, Sequence[Array]]:
     if scale is None:
         raise TypeError("scale should be an array or a number, not None")
+    if type(x) is type(scale) is ndarray and scale.ndim == 0:
+        scale = as_array(scale, "float32")  # a float64 counts as a number
     return adopt_all((x, scale), out, "float32")
 
 

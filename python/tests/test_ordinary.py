@@ -91,3 +91,34 @@ def test_a_block_longer_than_any_axis_is_the_whole_axis(library):
     x = library.to(np.float32([[448, 1], [896, 1]]))
     for block in [(1, 2**63), [np.int8(1), 2**100]]:
         assert library.back(nan8.quantize(x, "float8_e4m3fn", block)[1]).tolist() == [[1], [2]]
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"], indirect=True)
+def test_the_items_of_a_list_keep_their_own_type(library):
+    q = library.to(np.array([[1, 2], [3, 4]], ml_dtypes.float8_e4m3fn))
+    rows = [np.uint8([126]), np.uint8([128])]
+    assert nan8.dequantize(q, rows, "float32", (1, 32)).tolist() == [[0.5, 1], [6, 8]]
+    for bad in ([1, None], ["1", "2"], [1j, 1], [np.ma.masked_array([1.0], [True])] * 2):
+        with pytest.raises((TypeError, ValueError)):
+            nan8.dequantize(q, bad, "float32", (1, 32))
+
+
+def test_a_0d_float64_scale_and_an_array_as_the_block():
+    q = np.array([[1, 2], [3, 4]], ml_dtypes.float8_e4m3fn)
+    halves = nan8.dequantize(q, np.array(0.5), "float32", np.array([1, -1]))
+    assert halves.tolist() == [[0.5, 1], [1.5, 2]]
+
+
+def test_promotion_to_fp8_makes_no_nan():
+    q = np.array([1, 240], ml_dtypes.float8_e4m3fnuz)
+    assert nan8.minimum(q, np.uint8([255])).tolist() == [1, 240]
+    jnp = pytest.importorskip("jax.numpy")
+    q = jnp.array([1, 448], jnp.float8_e4m3fn)
+    assert nan8.minimum(q, jnp.array(1000.0)).tolist() == [1, 448]
+    assert nan8.clamp(q, None, jnp.array([1000])).tolist() == [1, 448]
+
+
+def test_bounds_round_inward_in_the_type_that_jax_keeps():
+    jnp = pytest.importorskip("jax.numpy")
+    low, high = nan8.clamp(jnp.int32([0, 5]), 0.7, 0.8).tolist()
+    assert 0.7 <= low < high <= 0.8

@@ -125,6 +125,18 @@ def test_a_0d_operand_never_wraps(pick, make):
             pick(make(bad), x)
 
 
+@pytest.mark.parametrize("make", [int, np.int64, torch.tensor])
+def test_clamp_never_wraps_a_0d_input(make):
+    bound = torch.tensor([1, 200], dtype=torch.uint8)
+    assert nan8.clamp(make(7), bound).tolist() == [7, 200]
+    assert nan8.clamp(make(7), None, bound).tolist() == [1, 7]
+    assert nan8.clamp(make(7), bound, 100).tolist() == [7, 100]
+    assert nan8.clamp(make(7), 9, bound).tolist() == [1, 9]
+    for bad, bounds in [(300, (bound,)), (-1, (None, bound)), (256, (bound, bound))]:
+        with pytest.raises(ValueError, match=f"x is {bad}, which uint8 can't hold"):
+            nan8.clamp(make(bad), *bounds)
+
+
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.float32])
 @pytest.mark.parametrize("bad", [torch.tensor(1 + 2j), np.array(1j), np.ma.masked])
 def test_a_0d_operand_is_never_stripped_of_a_part(dtype, bad):

@@ -45,6 +45,12 @@ class OnHost(NumPy):
             return super().promote(operands)
         return np.dtype(name_of(self._namespace.result_type(*self._given)))
 
+    def with_room_for(self, x: Array, number: Any) -> Array:
+        """Integers go straight to the lender's float type, in which bounds have to round inward."""
+        if type(number) is float and x.dtype.kind in "biu":
+            return x.astype(name_of(self._namespace.asarray(0.0).dtype))
+        return super().with_room_for(x, number)
+
     def convert(self, x: Array, dtype: DType) -> Array:
         """JAX's rules can narrow: without x64, int32 and uint32 give int32."""
         converted = super().convert(x, dtype)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nan8._backends import cpu
-from nan8._library import Library
+from nan8._library import Library, saturate_to_fp8
 from nan8._types import Array, DType
 
 
@@ -19,6 +19,8 @@ class NumPy(Library):
         return dtype
 
     def convert(self, x: Array, dtype: DType) -> Array:
+        if x.dtype != dtype and dtype.name.startswith("float8"):
+            return np.asarray(saturate_to_fp8(NUMPY.functions, x.astype(float), dtype))
         return x.astype(dtype, copy=False)
 
     def with_room_for(self, x: Array, number: Any) -> Array:

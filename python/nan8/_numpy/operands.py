@@ -7,7 +7,7 @@ import numpy as np
 
 from nan8._arguments import parts_of
 from nan8._backends import cpu
-from nan8._types import LITERALS, Array
+from nan8._types import LITERALS, NUMBERS, Array
 
 _LITERALS = frozenset(LITERALS)
 _HOST_DEVICES = (1, 3, 11)  # DLPack's CPU, and its pinned memory of CUDA and ROCm
@@ -26,15 +26,37 @@ def _check_servable(x: Any) -> None:
         raise TypeError("out is a tensor, but no input is")
 
 
+def holds(value: Any, types: Any) -> bool:
+    """Whether `value` has one of these types, or is a list with such an item at any depth."""
+    if not isinstance(value, (list, tuple)):
+        return isinstance(value, types)
+    kinds = set(map(type, value))  # far quicker than a test of each item
+    if any(issubclass(kind, (list, tuple)) for kind in kinds):
+        return any(holds(item, types) for item in value)
+    return any(issubclass(kind, types) for kind in kinds)
+
+
+def _from_list(items: Any, literal: str | None = None) -> Array:
+    """Items with a type of their own, such as uint8 scales, keep it."""
+    if holds(items, np.ma.MaskedArray):
+        _check_servable(np.ma.masked)
+    array = np.asarray(items)
+    is_plain = array.dtype.name in ("bool", "int64", "float64")
+    return array.astype(literal) if literal and is_plain else array
+
+
 def as_array(x: Any, literal: str | None = None) -> Array:
     """`literal` is the dtype for a Python number or list. None is left for the call to refuse."""
     if x is None:
         return None
-    if isinstance(x, LITERALS):
+    if isinstance(x, (list, tuple)):
+        return _from_list(x, literal)
+    if isinstance(x, NUMBERS):
         return np.asarray(x, literal)
     _check_servable(x)
     if isinstance(x, np.ndarray) or not hasattr(x, "__dlpack__"):
-        return np.asarray(x)
+        x = np.asarray(x)
+        return x.astype(literal) if literal and x.ndim == 0 and x.dtype == float else x
     if is_on_gpu(x):
         raise ValueError("the operands are on two devices: the CPU and a GPU")
     return cpu.to_numpy(x)
@@ -50,5 +72,5 @@ def as_floats(x: Any) -> Array:
     """For calls that take only floats, where `[1, 2]` means `[1.0, 2.0]`. Arrays are unchanged."""
     if type(x) not in _LITERALS:
         return x
-    x = np.asarray(x)
+    x = as_array(x)
     return x.astype(float) if x.dtype.kind in "biu" else x

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 from torch.compiler import is_compiling
 
-from nan8._numpy import as_array
+from nan8._arguments import name_of
+from nan8._numpy import as_array, holds
 from nan8._torch.numbers import as_0d_tensor, varies
 from nan8._torch.tensors import torch_dtype
 from nan8._types import LITERALS
@@ -24,15 +25,11 @@ def check_servable(x: Tensor) -> None:
         raise NotImplementedError("nan8 has no forward-mode derivatives")
 
 
-def _holds_a_tensor(value: Any) -> bool:
-    if isinstance(value, (list, tuple)):
-        return any(_holds_a_tensor(item) for item in value)
-    return isinstance(value, Tensor)
-
-
 def _from_literal(value: Any, like: Tensor, dtype: Any) -> Tensor:
-    if _holds_a_tensor(value):
+    if holds(value, Tensor):
         raise TypeError("a list of tensors can't be served; stack them first")
+    if isinstance(value, (list, tuple)) and holds(value, (np.ndarray, np.generic)):
+        return _from_numpy(as_array(value, dtype and name_of(dtype))).to(like.device)
     if varies(value):
         return as_0d_tensor(value).to(like.device, dtype)
     tensor = torch.tensor(value, dtype=dtype, device=like.device)

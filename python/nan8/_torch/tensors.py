@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import increment_version
 
-from nan8._arguments import DTYPES, name_of, read_dtype
+from nan8._arguments import DTYPES, read_dtype
 from nan8._backends import cpu, gpu
-from nan8._library import Library
+from nan8._library import Library, saturate_to_fp8
 from nan8._torch.numbers import read_number
 from nan8._torch.shortcuts import empty_strided_on_cpu
 from nan8._types import DType, Shape
@@ -63,18 +63,13 @@ def _common_type(dtypes: Sequence[torch.dtype]) -> torch.dtype:
 class Tensors(Library):
     def promote(self, operands: Sequence[Tensor]) -> DType:
         """As in PyTorch, a 0-d tensor has a say only if it is of a higher kind than the others."""
-        for x in operands:
-            if x.dtype not in BY_NUMBER:
-                raise TypeError(f"an operand is {name_of(x.dtype)}, which nan8 doesn't support")
         kind = max([-1, *[_kind(x.dtype) for x in operands if x.ndim > 0]])
         return _common_type([x.dtype for x in operands if x.ndim > 0 or _kind(x.dtype) > kind])
 
     def convert(self, x: Tensor, dtype: DType) -> Tensor:
         if x.dtype == dtype or not (dtype.is_floating_point and dtype.itemsize == 1):
             return x.to(dtype)
-        # `to` would turn a number past the range of fp8 into NaN.
-        overflow = "nan" if dtype == torch.float8_e5m2 else "saturate_inf"
-        narrowed: Tensor = self.functions.cast(None, x.double(), dtype, overflow)
+        narrowed: Tensor = saturate_to_fp8(self.functions, x.double(), dtype)
         return narrowed
 
     def with_room_for(self, x: Tensor, number: Any) -> Tensor:
