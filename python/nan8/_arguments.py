@@ -5,6 +5,9 @@ import operator
 from typing import Any
 
 import numpy as np
+from numpy.ma import (
+    MaskedArray,  # now, since importing it within a call could overflow a small stack
+)
 
 from nan8._backends import cpu
 from nan8._types import NUMBERS, Block, DType
@@ -35,7 +38,7 @@ def read_number(name: str, value: Any) -> Any:
     """A Python number from a NumPy scalar or a 0-d array. PyTorch's symbolic ones pass too."""
     if type(value) in NUMBERS or type(value).__name__ in ("SymInt", "SymFloat"):
         return value
-    if isinstance(value, np.ma.MaskedArray):
+    if isinstance(value, MaskedArray):
         raise TypeError(f"{name} is masked; fill it first")
     if getattr(value, "requires_grad", False):
         raise TypeError(f"{name} requires a gradient, which a number can't get")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.ma import MaskedArray, masked
 
 from nan8._arguments import parts_of
 from nan8._backends import cpu
@@ -18,7 +19,7 @@ def is_on_gpu(x: Any) -> bool:
 
 
 def _check_servable(x: Any) -> None:
-    if isinstance(x, np.ma.MaskedArray):
+    if isinstance(x, MaskedArray):
         raise TypeError("a masked array can't be served; fill it first")
     if hasattr(x, "nnz"):
         raise TypeError("a sparse array can't be served; make it dense first")
@@ -38,8 +39,8 @@ def holds(value: Any, types: Any) -> bool:
 
 def _from_list(items: Any, literal: str | None = None) -> Array:
     """Items with a type of their own, such as uint8 scales, keep it."""
-    if holds(items, np.ma.MaskedArray):
-        _check_servable(np.ma.masked)
+    if holds(items, MaskedArray):
+        _check_servable(masked)
     array = np.asarray(items)
     is_plain = array.dtype.name in ("bool", "int64", "float64")
     return array.astype(literal) if literal and is_plain else array
