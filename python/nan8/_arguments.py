@@ -5,9 +5,9 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.ma import (
-    MaskedArray,  # now, since importing it within a call could overflow a small stack
-)
+
+# NumPy would import this on first use, which within a call could overflow a small stack.
+from numpy.ma import MaskedArray
 
 from nan8._backends import cpu
 from nan8._types import NUMBERS, Block, DType
