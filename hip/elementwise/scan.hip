@@ -7,7 +7,6 @@
 #include "host/plan/elementwise/nonfinite.hpp"
 
 namespace nan8::gpu_backend {
-namespace {
 
 /// A NonFinite in two words, which is enough for one workgroup.
 struct Found {
@@ -23,7 +22,7 @@ struct Found {
 
 template <class Bits>
 struct FindNonFinite {
-  [[maybe_unused]] static constexpr bool takes_position = true;
+  static constexpr bool takes_position = true;
 
   WordTest<Bits> nonfinite;
   WordTest<Bits> nans;
@@ -79,8 +78,6 @@ __global__ void clear_report_kernel(const Report report) {
   report.out[report.stride] = nothing.infs;
   report.out[2 * report.stride] = nothing.first;
 }
-
-}  // namespace
 
 void run(const nan8_context& context, const ScanJob& job) {
   const Report report{reinterpret_cast<unsigned long long*>(job.out), job.out_stride};

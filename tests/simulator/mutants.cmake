@@ -1,5 +1,8 @@
 # Each mutant is the suite with one piece of a file replaced. Its test passes if the suite fails.
 # SOURCE is compiled again with it: for CHIP, or else for the CPU.
+if(POLICY CMP0174)
+  cmake_policy(SET CMP0174 NEW)  # WITH may be empty
+endif()
 function(nan8_add_mutant name)
   cmake_parse_arguments(PARSE_ARGV 1 "" "" "CHIP;SOURCE;HEADER;REPLACE;WITH;FAILS" "")
   if(NOT _HEADER)
