@@ -48,7 +48,7 @@ void check(const nan8_context& context) {
   int device = 0;
   check_launch(device_of(static_cast<hipStream_t>(context.stream), &device));
   if (!devices.missing[device].empty()) {
-    refuse(NAN8_UNAVAILABLE, "GPU ", device, " is ", devices.missing[device],
+    refuse(NAN8_UNAVAILABLE, "GPU ", device, " is ", devices.missing[device].c_str(),
            ", but this build has code for ", NAN8_ARCHITECTURES, "; add it to ",
            NAN8_ARCHITECTURES_OPTION);
   }
