@@ -25,6 +25,18 @@ const char* in_words(Overlap overlap) {
                                    : " has strides too tangled to show it apart from ";
 }
 
+/// The rare case in which two tensors' ranges of addresses meet. Out of line, it costs the usual
+/// case nothing.
+[[gnu::noinline]] void check_interleaved(const Tensor& output, const Tensor& other) {
+  const Overlap overlap = find_overlap(output, other);
+  if (overlap == Overlap::none) return;
+  throw Refusal{// NOLINT(bugprone-std-exception-baseclass)
+                NAN8_BAD_VALUE,
+                message_of(output.name, " at ", output.data, in_words(overlap), other.name, " at ",
+                           other.data),
+                other.is_output ? nullptr : other.name};
+}
+
 bool is_same_view(const Tensor& output, const Tensor& input) {
   if (output.data != input.data || output.size != input.size ||
       output.format.bytes() != input.format.bytes()) {
@@ -83,7 +95,8 @@ bool TensorType::has_unknown_extent() const {
   return std::ranges::find(shape, NAN8_UNKNOWN_EXTENT) != shape.end();
 }
 
-Tensor::Tensor(const char* name, const nan8_tensor* given)
+// Every call makes several of these, so the parts are inlined.
+[[gnu::flatten]] Tensor::Tensor(const char* name, const nan8_tensor* given)
     : TensorType(name, given), data(given->data) {
   const int64_t* extents = shape.data();
   const int64_t* given_strides = size > 0 ? given->strides : nullptr;
@@ -133,17 +146,8 @@ void check_same_shape(const TensorType& output, const TensorType& input) {
 }
 
 void check_disjoint(const Tensor& output, const Tensor& other) {
-  if (output.size == 0 || other.size == 0 || output.last_byte() < other.first_byte() ||
-      other.last_byte() < output.first_byte()) {
-    return;
-  }
-  const Overlap overlap = find_overlap(output, other);
-  if (overlap == Overlap::none) return;
-  throw Refusal{// NOLINT(bugprone-std-exception-baseclass)
-                NAN8_BAD_VALUE,
-                message_of(output.name, " at ", output.data, in_words(overlap), other.name, " at ",
-                           other.data),
-                other.is_output ? nullptr : other.name};
+  if (output.last_byte() < other.first_byte() || other.last_byte() < output.first_byte()) return;
+  if (output.size > 0 && other.size > 0) check_interleaved(output, other);
 }
 
 void check_disjoint_or_same(const Tensor& output, const Tensor& input) {

@@ -26,13 +26,16 @@ bool is_usable(nan8_isa isa) {
 }  // namespace
 
 Isa best_isa() {
-  nan8_isa isa = NAN8_ISA_AVX512_VBMI;
-  while (!is_usable(isa)) --isa;
-  return Isa(isa);
+  static const Isa best = [] {
+    nan8_isa isa = NAN8_ISA_AVX512_VBMI;
+    while (!is_usable(isa)) --isa;
+    return Isa(isa);
+  }();
+  return best;
 }
 
 void check(const nan8_context& context) {
-  if (!is_usable(context.isa)) {
+  if (context.isa != NAN8_ISA_BEST && !is_usable(context.isa)) {
     refuse(NAN8_UNAVAILABLE, "this CPU, or this build, lacks ", instruction_sets[context.isa].name);
   }
 }
