@@ -19,7 +19,8 @@ foreach(source IN LISTS test_sources)
   endif()
 endforeach()
 
-add_library(nan8_support STATIC fuzz/arbitrary_call.cpp ${support_sources})
+add_library(nan8_support STATIC fuzz/arbitrary_call.cpp fuzz/elementwise.cpp fuzz/quantize.cpp
+  fuzz/reduce.cpp ${support_sources})
 nan8_set_options(nan8_support)
 target_link_libraries(nan8_support PUBLIC GTest::gtest GTest::gmock)
 

@@ -6,6 +6,7 @@
 #include "host/plan/elementwise/jobs.hpp"
 #include "host/plan/quantize/jobs.hpp"
 #include "host/plan/reduce/job.hpp"
+#include "host/plan/topk/job.hpp"
 #include "nan8/nan8.h"
 
 namespace nan8::cpu_backend {
@@ -19,6 +20,7 @@ void run(const nan8_context& context, const ClampArraysJob& job);
 void run(const nan8_context& context, const ClassifyJob& job);
 void run(const nan8_context& context, const ScanJob& job);
 void run(const nan8_context& context, const ReduceJob& job);
+void run(const nan8_context& context, const TopKJob& job);
 void run(const nan8_context& context, const QuantizeJob& job);
 void run(const nan8_context& context, const DequantizeJob& job);
 void run(const nan8_context& context, const ToFnuzJob& job);
@@ -39,6 +41,7 @@ void run(const nan8_context& context, const ClampArraysJob& job);
 void run(const nan8_context& context, const ClassifyJob& job);
 void run(const nan8_context& context, const ScanJob& job);
 void run(const nan8_context& context, const ReduceJob& job);
+void run(const nan8_context& context, const TopKJob& job);
 void run(const nan8_context& context, const QuantizeJob& job);
 void run(const nan8_context& context, const DequantizeJob& job);
 void run(const nan8_context& context, const ToFnuzJob& job);
@@ -46,6 +49,9 @@ void run(const nan8_context& context, const DoubleScalesJob& job);
 
 /// For a reduction that reads and writes at most `items` elements.
 size_t workspace_size(int64_t items);
+
+/// For a top-k of `rows` rows, which are no longer than `length`.
+size_t topk_workspace_size(int64_t rows, int64_t length, int64_t k);
 
 }  // namespace nan8::gpu_backend
 

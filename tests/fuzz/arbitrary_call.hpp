@@ -18,6 +18,13 @@ class ArbitraryCalls : public Checks {
   /// What the oracle says, to be asked if the call was accepted.
   using Verdict = std::function<AssertionResult()>;
 
+  /// The verdict on a call whose results are left open.
+  static AssertionResult unspecified() { return ::testing::AssertionSuccess(); }
+
+  static const nan8_scalar* pointer_to(const std::optional<Scalar>& number) {
+    return number ? &*number : nullptr;
+  }
+
   Verdict call_elementwise(Arguments& a) const;
   Verdict call_along_axis(Arguments& a) const;
   Verdict call_over_axes(Arguments& a) const;

@@ -32,15 +32,16 @@ Real value_of(Scalar scalar) {
   return scalar.dtype == NAN8_INT64 ? Real(scalar.value.int64) : Real(scalar.value.uint64);
 }
 
-AssertionResult Checks::casts(const Array& x, DType to, Overflow overflow,
-                              const Layout& out) const {
+AssertionResult ElementwiseChecks::casts(const Array& x, DType to, Overflow overflow,
+                                         const Layout& out) const {
   return maps(
       backend(), x, to, out,
       [&](uint64_t code) { return oracle::cast(to, x.type(), code, overflow); },
       [&](const Context& on, const Output& y) { cast(on, x.in(), y, {overflow}); });
 }
 
-AssertionResult Checks::picks(const Array& a, const Array& b, Rule rule, const Layout& out) const {
+AssertionResult ElementwiseChecks::picks(const Array& a, const Array& b, Rule rule,
+                                         const Layout& out) const {
   const Codes others = broadcast(b, out.shape);
   auto other = others.begin();
   return maps(
@@ -52,7 +53,8 @@ AssertionResult Checks::picks(const Array& a, const Array& b, Rule rule, const L
       });
 }
 
-AssertionResult Checks::picks_scalar(const Array& a, Scalar b, Rule rule, const Layout& out) const {
+AssertionResult ElementwiseChecks::picks_scalar(const Array& a, Scalar b, Rule rule,
+                                                const Layout& out) const {
   const uint64_t other =
       (oracle::is_float(a.type()) ? oracle::nearest : oracle::code)(a.type(), value_of(b));
   return maps(
@@ -64,8 +66,9 @@ AssertionResult Checks::picks_scalar(const Array& a, Scalar b, Rule rule, const 
       });
 }
 
-AssertionResult Checks::clamps(const Array& x, std::optional<Scalar> lo, std::optional<Scalar> hi,
-                               NanPolicy nan, const Layout& out) const {
+AssertionResult ElementwiseChecks::clamps(const Array& x, std::optional<Scalar> lo,
+                                          std::optional<Scalar> hi, NanPolicy nan,
+                                          const Layout& out) const {
   const DType type = x.type();
   const auto bound = [&](uint64_t code, Side side, std::optional<Scalar> given) {
     if (!given) return oracle::pick(side, type, nan, code, code);
@@ -79,8 +82,9 @@ AssertionResult Checks::clamps(const Array& x, std::optional<Scalar> lo, std::op
       [&](const Context& on, const Output& y) { clamp(on, x.in(), lo, hi, y, {nan}); });
 }
 
-AssertionResult Checks::clamps_to_arrays(const Array& x, const Array* lo, const Array* hi,
-                                         NanPolicy nan, const Layout& out) const {
+AssertionResult ElementwiseChecks::clamps_to_arrays(const Array& x, const Array* lo,
+                                                    const Array* hi, NanPolicy nan,
+                                                    const Layout& out) const {
   const DType type = x.type();
   const Codes lows = lo != nullptr ? broadcast(*lo, out.shape) : Codes{};
   const Codes highs = hi != nullptr ? broadcast(*hi, out.shape) : Codes{};
@@ -99,7 +103,7 @@ AssertionResult Checks::clamps_to_arrays(const Array& x, const Array* lo, const 
   });
 }
 
-AssertionResult Checks::classifies(const Array& x, Kind kind, const Layout& out) const {
+AssertionResult ElementwiseChecks::classifies(const Array& x, Kind kind, const Layout& out) const {
   return maps(
       backend(), x, DType::boolean, out,
       [&](uint64_t code) {
@@ -111,7 +115,7 @@ AssertionResult Checks::classifies(const Array& x, Kind kind, const Layout& out)
       });
 }
 
-AssertionResult Checks::scans(const Array& x) const {
+AssertionResult ElementwiseChecks::scans(const Array& x) const {
   Codes expected{0, 0, ~uint64_t{0}};
   for (size_t i = x.codes().size(); i-- > 0;) {
     const Real value = oracle::value(x.type(), x.codes()[i]);

@@ -89,7 +89,7 @@ Reduction any_reduction(Random& random) {
           .scramble = random.one_in(3) ? &random : nullptr};
 }
 
-AssertionResult Checks::reduces(const Array& x, int axis, const Reduction& how) const {
+AssertionResult ReductionChecks::reduces(const Array& x, int axis, const Reduction& how) const {
   const auto rank = std::ssize(x.shape());
   const bool is_whole = axis == all_axes || rank == 0;
   const auto first = is_whole ? 0 : (axis + rank) % rank;
@@ -126,7 +126,7 @@ AssertionResult Checks::reduces(const Array& x, int axis, const Reduction& how) 
          << " axis " << axis;
 }
 
-AssertionResult Checks::folds(const Array& x, const Shape& axes, Reduction how) const {
+AssertionResult ReductionChecks::folds(const Array& x, const Shape& axes, Reduction how) const {
   how.outputs = Outputs::values;
   const Shape kept = reduced_shape(x.shape(), axes, true);
   Shape folded = x.shape();
@@ -147,7 +147,8 @@ AssertionResult Checks::folds(const Array& x, const Shape& axes, Reduction how) 
          << " axes " << ::testing::PrintToString(axes);
 }
 
-AssertionResult Checks::reduces(const Array& x, const Array& offsets, const Reduction& how) const {
+AssertionResult ReductionChecks::reduces(const Array& x, const Array& offsets,
+                                         const Reduction& how) const {
   const int64_t segments = std::ssize(offsets.codes()) - 1;
   const int64_t features = size_of({x.shape().begin() + 1, x.shape().end()});
   Expected expected(x, how);
@@ -184,7 +185,8 @@ AssertionResult Checks::reduces(const Array& x, const Array& offsets, const Redu
   return result ? bad.holds({0}) << " (the word for bad offsets)" : result;
 }
 
-Array Checks::offsets_for(const std::vector<int64_t>& lengths, int64_t first, DType type) const {
+Array ReductionChecks::offsets_for(const std::vector<int64_t>& lengths, int64_t first,
+                                   DType type) const {
   Codes offsets{uint64_t(first)};
   for (const int64_t length : lengths) offsets.push_back(offsets.back() + length);
   return array(type, offsets);

@@ -63,8 +63,8 @@ Shape shape_of_scales(const Shape& shape, const Block& block) {
   return {dims.begin(), dims.end()};
 }
 
-AssertionResult Checks::quantizes(const Array& x, const Block& block, const Recipe& recipe,
-                                  const Layout& out, const Shape& scale_strides) const {
+AssertionResult ScalingChecks::quantizes(const Array& x, const Block& block, const Recipe& recipe,
+                                         const Layout& out, const Shape& scale_strides) const {
   const Shape shape = shape_of_scales(x.shape(), block);
   const std::vector<int64_t> blocks = blocks_of(x.shape(), block);
   std::vector<Real> amax(size_of(shape));
@@ -89,8 +89,8 @@ AssertionResult Checks::quantizes(const Array& x, const Block& block, const Reci
   return q.is_as_expected() << " from " << oracle::name(x.type());
 }
 
-AssertionResult Checks::quantizes(const Array& x, const Array& scale, const Block& block,
-                                  Recipe recipe, const Layout& out) const {
+AssertionResult ScalingChecks::quantizes(const Array& x, const Array& scale, const Block& block,
+                                         Recipe recipe, const Layout& out) const {
   recipe.scale_type = scale.type();
   const Codes scales = spread(scale, shape_of_scales(x.shape(), block));
   const Array q =
@@ -101,8 +101,8 @@ AssertionResult Checks::quantizes(const Array& x, const Array& scale, const Bloc
   return q.is_as_expected() << " from " << oracle::name(x.type());
 }
 
-AssertionResult Checks::dequantizes(const Array& q, const Array& scale, const Block& block,
-                                    DType to, const Layout& layout) const {
+AssertionResult ScalingChecks::dequantizes(const Array& q, const Array& scale, const Block& block,
+                                           DType to, const Layout& layout) const {
   const Array out = Array::expecting(
       backend(), to, layout,
       with_scales(q, block, scale.type(), spread(scale, shape_of_scales(q.shape(), block)),
@@ -111,7 +111,7 @@ AssertionResult Checks::dequantizes(const Array& q, const Array& scale, const Bl
   return out.is_as_expected() << " from " << oracle::name(q.type());
 }
 
-AssertionResult Checks::converts_to_fnuz(const Array& q, const Array& scale) const {
+AssertionResult ScalingChecks::converts_to_fnuz(const Array& q, const Array& scale) const {
   const DType to =
       q.type() == DType::float8_e4m3fn ? DType::float8_e4m3fnuz : DType::float8_e5m2fnuz;
   Codes codes = q.codes();

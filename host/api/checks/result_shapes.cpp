@@ -19,15 +19,15 @@ int64_t extent_from_end(const TensorType& tensor, int axis) {
 
 void ResultShape::push_constant(int64_t extent) {
   extents[rank] = extent;
-  origins[rank++] = {.inputs = 0, .axis = -1, .divisor = 1, .addend = extent};
+  origins[rank++] = {.inputs = 0, .axis = -1, .divisor = 1, .addend = extent, .multiplier = 1};
 }
 
 void ResultShape::push_from(const TensorType& input, int number, int axis, int64_t divisor,
-                            int64_t addend) {
+                            int64_t addend, int64_t multiplier) {
   const int64_t n = input.shape[axis];
   const int64_t parts = divisor == 1 || n <= 0 ? n : ((n - 1) / divisor) + 1;
-  extents[rank] = n == unknown ? unknown : parts + addend;
-  origins[rank++] = {1U << number, axis - input.rank(), divisor, addend};
+  extents[rank] = n == unknown ? unknown : parts * multiplier + addend;
+  origins[rank++] = {1U << number, axis - input.rank(), divisor, addend, multiplier};
 }
 
 ResultShape same_shape(const TensorType& input, int number) {
@@ -59,7 +59,8 @@ ResultShape broadcast_shape(std::span<const TensorType* const> inputs) {
       result.push_constant(1);
     } else {
       result.extents[result.rank] = known != nullptr ? extent_from_end(*known, axis) : unknown;
-      result.origins[result.rank++] = {.inputs = sources, .axis = axis, .divisor = 1, .addend = 0};
+      result.origins[result.rank++] = {
+          .inputs = sources, .axis = axis, .divisor = 1, .addend = 0, .multiplier = 1};
     }
   }
   return result;

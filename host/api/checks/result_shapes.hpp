@@ -19,10 +19,10 @@ struct ResultShape {
 
   void push_constant(int64_t extent);
 
-  /// Adds ceil(n / divisor) + addend, where n is the extent of an axis of the call's input
-  /// `number`.
+  /// Adds ceil(n / divisor) * multiplier + addend, where n is the extent of an axis of the call's
+  /// input `number`.
   void push_from(const TensorType& input, int number, int axis, int64_t divisor = 1,
-                 int64_t addend = 0);
+                 int64_t addend = 0, int64_t multiplier = 1);
 };
 
 /// The shape of the call's input `number`.

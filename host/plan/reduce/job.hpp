@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "host/plan/axes.hpp"
+#include "host/plan/index_array.hpp"
 #include "host/plan/reduce/merge_path.hpp"
 #include "nan8/rules/ordering.hpp"
 
@@ -28,6 +29,13 @@ constexpr Candidate better(Candidate a, Candidate b) {
   return {a_wins ? a.key : b.key, a_wins ? a.position : b.position};
 }
 
+/// For gathered segments: which row of `x` stands at each position of the line.
+struct GatheredRows {
+  IndexArray rows;     ///< absent unless the call gathers
+  int64_t stride = 0;  ///< in `rows`, from one position to the next
+  int64_t count = 0;   ///< of `x`'s rows; at least 1 if there is a position
+};
+
 struct ReduceJob {
   enum Operand : uint8_t { in_x, in_values, in_indices, operand_count };
 
@@ -35,7 +43,8 @@ struct ReduceJob {
   const void* x = nullptr;
   int64_t x_limit = 0;  ///< the offset just past `x`'s highest element
   Segments segments;
-  Axes line;      ///< from a position to its offset in `x`
+  GatheredRows gathered;
+  Axes line;      ///< from a position, or the row gathered there, to its offset in `x`
   Axes results;   ///< from a segment to its offsets in the outputs and, unless ragged, in `x`
   Axes features;  ///< from a feature to what it adds to the offsets in all three
 

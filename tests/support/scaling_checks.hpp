@@ -1,0 +1,26 @@
+/// Checks of quantization.
+#pragma once
+
+#include <optional>
+
+#include "tests/support/scaling_oracle.hpp"
+#include "tests/support/suite.hpp"
+
+namespace nan8::testing {
+
+using oracle::Recipe;
+
+class ScalingChecks : public virtual OnEveryBackend {
+ protected:
+  AssertionResult quantizes(const Array& x, const Block& block, const Recipe& recipe,
+                            const Layout& out, const Shape& scale_strides = {}) const;
+  AssertionResult quantizes(const Array& x, const Array& scale, const Block& block, Recipe recipe,
+                            const Layout& out) const;
+  AssertionResult dequantizes(const Array& q, const Array& scale, const Block& block, DType to,
+                              const Layout& layout) const;
+  AssertionResult converts_to_fnuz(const Array& q, const Array& scale) const;
+};
+
+Shape shape_of_scales(const Shape& shape, const Block& block);
+
+}  // namespace nan8::testing
