@@ -19,31 +19,54 @@ elseif(NAN8_GPU STREQUAL "CUDA")
   set(runtime libcudart.so.${CUDAToolkit_VERSION_MAJOR})
 endif()
 
-function(nan8_add_module name)
-  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nan8${name}
-    src/arguments.cpp src/call.cpp src/dlpack.cpp src/module.cpp src/numpy_arrays.cpp
-    src/operand.cpp src/operations.cpp src/placement.cpp ${ARGN})
-  nan8_set_options(${name})
-  target_link_libraries(${name} PRIVATE Python::NumPy)
-  # The module calls its own copy of nan8, even if the process has loaded another.
-  target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
-  target_compile_definitions(${name} PRIVATE NAN8_VERSION="${PROJECT_VERSION}"
-    NAN8_GPU_BACKEND="${backend}" NAN8_GPU_RUNTIME="${runtime}")
-  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY nan8)
+# What each operation takes, gives and calls. It is the same for every framework and device.
+add_library(nan8_operations OBJECT src/operations/elementwise.cpp src/operations/operation.cpp
+  src/operations/quantize.cpp src/operations/reduce.cpp)
+nan8_set_options(nan8_operations)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/nan8)
+
+# Makes `target`, a framework's adapter, a library of the package that runs the operations on the
+# CPU or the GPU. It calls its own copy of nan8, even if the process has loaded another.
+function(nan8_link_operations target device)
+  set(operations ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/src/operations)
+  nan8_set_options(${target})
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:nan8_operations> ${operations}/call.cpp)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  if(device STREQUAL "GPU")
+    target_sources(${target} PRIVATE ${operations}/gpu.cpp)
+    target_compile_definitions(${target} PRIVATE NAN8_HAS_GPU)
+    target_link_libraries(${target} PRIVATE ${gpu_library} nan8_runtime)
+  elseif(backend)
+    nan8_assemble(${target} nan8_front_door_to_cpu)
+  else()
+    nan8_assemble(${target} nan8_front_door)
+  endif()
   if(SKBUILD)
-    install(TARGETS ${name} DESTINATION nan8)
+    install(TARGETS ${target} DESTINATION nan8)
   endif()
 endfunction()
 
-nan8_add_module(_cpu)
+function(nan8_add_module name device)
+  file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nan8${name} ${sources})
+  nan8_link_operations(${name} ${device})
+  target_link_libraries(${name} PRIVATE Python::NumPy)
+  set_property(SOURCE src/module.cpp PROPERTY COMPILE_DEFINITIONS NAN8_VERSION="${PROJECT_VERSION}"
+    NAN8_GPU_BACKEND="${backend}" NAN8_GPU_RUNTIME="${runtime}")
+endfunction()
+
+nan8_add_module(_cpu CPU)
 if(backend)
-  nan8_assemble(_cpu nan8_front_door_to_cpu)
-  nan8_add_module(_gpu src/gpu.cpp)
-  target_compile_definitions(_gpu PRIVATE NAN8_HAS_GPU)
-  target_link_libraries(_gpu PRIVATE ${gpu_library} nan8_runtime)
-else()
-  nan8_assemble(_cpu nan8_front_door)
+  nan8_add_module(_gpu GPU)
 endif()
+
+# Every other folder of src with a CMakeLists.txt is a framework's adapter.
+file(GLOB adapters CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(adapter IN LISTS adapters)
+  cmake_path(GET adapter PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
 
 # With the sources beside the modules, this folder of the build can be put on PYTHONPATH.
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS nan8/*.py)

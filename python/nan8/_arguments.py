@@ -56,7 +56,7 @@ def read_number(name: str, value: Any) -> Any:
     return float(value) if isinstance(value, float) else int(value)
 
 
-def _read_int64(name: str, value: Any, most: int | None = None) -> int:
+def read_integer(name: str, value: Any, most: int | None = None) -> int:
     try:
         integer = operator.index(value)
     except TypeError:
@@ -68,14 +68,14 @@ def _read_int64(name: str, value: Any, most: int | None = None) -> int:
 
 
 def read_axis(axis: Any) -> int:
-    return _read_int64("axis", axis)
+    return read_integer("axis", axis)
 
 
 def read_block(block: Any) -> Block:
     if not (isinstance(block, (tuple, list)) or getattr(block, "ndim", 0) == 1) or len(block) != 2:
         raise TypeError(f"block is {block!r}, but should be (rows, columns) or None")
     most = 2**63 - 1  # any block that is longer than its axis means the whole axis
-    return _read_int64("block[0]", block[0], most), _read_int64("block[1]", block[1], most)
+    return read_integer("block[0]", block[0], most), read_integer("block[1]", block[1], most)
 
 
 def parts_of(out: Any) -> tuple[Any, ...]:

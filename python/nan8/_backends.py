@@ -10,6 +10,10 @@ from typing import Any
 cpu: Any = importlib.import_module("nan8._cpu")
 version: str = cpu.version
 
+_thread_limit = 0
+_libraries = [ctypes.CDLL(cpu.__file__)]
+"""Each holds its own copy of the operations."""
+
 
 @functools.cache
 def gpu() -> Any:
@@ -31,8 +35,17 @@ def backends() -> tuple[str, ...]:
     return ("cpu", cpu.gpu_backend) if cpu.gpu_backend else ("cpu",)
 
 
+def share_thread_limit(library: ctypes.CDLL) -> None:
+    """Makes a framework's native library follow `set_num_threads`."""
+    _libraries.append(library)
+    library.nan8_limit_threads(_thread_limit)
+
+
 def set_num_threads(n: int | None) -> None:
     """Limits the CPU's threads. None, the default, follows OpenMP and `torch.set_num_threads`."""
     if n is not None and not 0 < operator.index(n) < 2**31:
         raise ValueError(f"n is {n}, but should be above 0, or None")
-    cpu.limit_threads(n or 0)
+    global _thread_limit
+    _thread_limit = operator.index(n or 0)
+    for library in _libraries:
+        library.nan8_limit_threads(_thread_limit)

@@ -15,22 +15,15 @@ bool read_int64(nb::handle given, int64_t& value) {
   return PyLong_CheckExact(given.ptr()) && nb::try_cast(given, value);
 }
 
-}  // namespace
-
-int32_t read_choice(const char* name, nb::handle given, std::span<const std::string_view> choices) {
-  const bool is_text = PyUnicode_Check(given.ptr());
-  if (is_text) {
-    Py_ssize_t size = 0;
-    const char* text = PyUnicode_AsUTF8AndSize(given.ptr(), &size);
-    if (text == nullptr) throw nb::python_error();
-    for (size_t i = 0; i < choices.size(); ++i) {
-      if (choices[i] == std::string_view(text, size)) return int32_t(i);
-    }
+int64_t read_choice(const Parameter& parameter, nb::handle given) {
+  if (!PyUnicode_Check(given.ptr())) {
+    refuse(PyExc_TypeError, "%s is %R, but should be one of: %s", parameter.name, given.ptr(),
+           parameter.listed_choices().c_str());
   }
-  std::string listed;
-  for (const std::string_view choice : choices) (listed += listed.empty() ? "" : ", ") += choice;
-  refuse(is_text ? PyExc_ValueError : PyExc_TypeError, "%s is %R, but should be one of: %s", name,
-         given.ptr(), listed.c_str());
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(given.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return parameter.position_of({text, size_t(size)});
 }
 
 nan8_dtype read_dtype(const char* name, nb::handle given) {
@@ -50,17 +43,17 @@ bool read_flag(nb::handle given) {
   return truth != 0;
 }
 
-int64_t read_axis(nb::handle given) {
-  if (int64_t axis = 0; read_int64(given, axis)) return axis;
-  return nb::cast<int64_t>(ask_python("read_axis", given));
+int64_t read_integer(const char* name, nb::handle given) {
+  if (int64_t value = 0; read_int64(given, value)) return value;
+  return nb::cast<int64_t>(ask_python("read_integer", name, given));
 }
 
-int32_t read_axes(nb::handle given, Extents& axes) {
+Shape read_axes(nb::handle given, Extents& axes) {
   if (nb::len(given) > axes.size())
     refuse(PyExc_ValueError, "axis is %R, which is more axes than x has", given.ptr());
   const nb::tuple fixed(given);
-  for (size_t i = 0; i < fixed.size(); ++i) axes.at(i) = read_axis(fixed[i]);
-  return int32_t(fixed.size());
+  for (size_t i = 0; i < fixed.size(); ++i) axes.at(i) = read_integer("axis", fixed[i]);
+  return {axes.data(), fixed.size()};
 }
 
 Scalar read_number(const char* name, nb::handle given) {
@@ -81,6 +74,21 @@ nan8_block read_block(nb::handle given) {
   }
   const nb::object pair = ask_python("read_block", given);
   return {nb::cast<int64_t>(pair[0]), nb::cast<int64_t>(pair[1])};
+}
+
+}  // namespace
+
+Argument read_argument(const Parameter& parameter, nb::handle given, Extents& axes) {
+  if (parameter.is_optional && given.is_none()) return {};
+  switch (parameter.kind) {
+    case Kind::number: return nan8_scalar(read_number(parameter.name, given));
+    case Kind::flag: return int64_t{read_flag(given)};
+    case Kind::choice: return read_choice(parameter, given);
+    case Kind::dtype: return int64_t{read_dtype(parameter.name, given)};
+    case Kind::axes: return read_axes(given, axes);
+    case Kind::block: return read_block(given);
+    default: return read_integer(parameter.name, given);
+  }
 }
 
 nb::object split_out(nb::handle out, int count) {

@@ -2,12 +2,10 @@
 
 #include <sys/mman.h>
 
-#include <stdexcept>
-#include <string>
-#include <string_view>
-
+#include "python/src/arguments.hpp"
 #include "python/src/dtypes.hpp"
 #include "python/src/numpy_arrays.hpp"
+#include "python/src/operations/gpu.hpp"
 
 namespace nan8::python {
 namespace {
@@ -26,14 +24,6 @@ void ask_for_huge_pages(const nan8_tensor& dense) {
     madvise(static_cast<char*>(dense.data) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
 }
 
-/// Each axis as `(inputs, axis, divisor, addend)`; see nan8_extent_origin.
-nb::list origins_of(const nan8_result& result) {
-  nb::list origins;
-  for (const nan8_extent_origin& origin : std::span(result.origins, result.rank))
-    origins.append(nb::make_tuple(origin.inputs, origin.axis, origin.divisor, origin.addend));
-  return origins;
-}
-
 void check_given(const Operand& out, nan8_dtype dtype, Shape shape) {
   if (out.tensor.dtype != dtype) {
     refuse(PyExc_TypeError, "out is %s, but the result is %s", name_of(out.tensor.dtype),
@@ -45,191 +35,177 @@ void check_given(const Operand& out, nan8_dtype dtype, Shape shape) {
   }
 }
 
+class PythonCall final : Adapter {
+ public:
+  PythonCall(const Operation& operation, const Hooks& hooks, nb::handle out)
+      : operation_(operation),
+        hooks_(hooks),
+        out_(result_count() == 1 || out.is_none() ? nb::borrow(out)
+                                                  : split_out(out, result_count())) {}
+
+  void read(PyObject* const* given) {
+    for (size_t i = 0; i < operation_.parameters.size(); ++i) {
+      const Parameter& parameter = operation_.parameters[i];
+      if (given[i] == nullptr || (parameter.is_optional && given[i] == Py_None)) continue;
+      if (!parameter.is_array()) {
+        arguments_[i] = read_argument(parameter, given[i], axes_);
+        continue;
+      }
+      const auto role = parameter.kind == Kind::array ? Operand::input : Operand::given_output;
+      arguments_[i] = open(parameter.name, given[i], role).tensor;
+      first_result_ = count_;
+    }
+  }
+
+  /// An input that an output overlaps is copied, as in NumPy, and the call is made again.
+  void run() {
+    for (;;) {
+      try {
+        operation_.run(arguments_, *this);
+        placement_.finish();
+        return released_.reset();
+      } catch (const Overlap& overlap) {
+        released_.reset();
+        if (!copy_input(overlap.input)) throw;
+      }
+    }
+  }
+
+  nb::object hand_over() const {
+    for (const Operand& operand : operands()) {
+      if (operand.role != Operand::given_output) continue;
+      operand.commit();
+      if (!hooks_.mark_written.is_none()) invoke(hooks_.mark_written, operand.array);
+    }
+    if (result_count() == 1) return returned(operands_[first_result_]);
+    nb::object tuple = checked(PyTuple_New(result_count()));
+    for (int k = 0; k < result_count(); ++k)
+      PyTuple_SET_ITEM(tuple.ptr(), k, returned(operands_[first_result_ + k]).release().ptr());
+    return tuple;
+  }
+
+ private:
+  int result_count() const { return int(operation_.results.size()); }
+  std::span<const Operand> operands() const { return {operands_, size_t(count_)}; }
+
+  nb::handle given_for(int position) const {
+    if (result_count() == 1 || out_.is_none()) return out_;
+    return PyTuple_GET_ITEM(out_.ptr(), position);
+  }
+
+  Operand& open(const char* name, nb::handle array, Operand::Role role) {
+    operands_[count_].open(name, array, role, placement_);
+    return operands_[count_++];
+  }
+
+  nb::object allocate(Shape shape, nan8_dtype dtype) const {
+    if (hooks_.empty.is_none()) return numpy::empty(shape, dtype);
+    const Extents strides = row_major_strides(shape);
+    return invoke(hooks_.empty, operands_[0].array, dtype, as_tuple(shape),
+                  as_tuple({strides.data(), shape.size()}));
+  }
+
+  nb::object allocate(const Result& result) const {
+    if (result.like >= 0 && !is_row_major(operands_[result.like].tensor)) {
+      const nb::handle model = operands_[result.like].array;
+      if (!hooks_.empty.is_none()) return invoke(hooks_.empty, model, result.dtype);
+      if (numpy::is_array(model)) return numpy::empty_like(model, result.dtype);
+    }
+    return allocate(result.shape, result.dtype);
+  }
+
+  nan8_tensor result(const Result& result) override {
+    const int place = first_result_ + result.position;
+    if (place < count_) return operands_[place].tensor;  // from the call's first try
+    has_scales_ |= result.is_scale;
+    if (const nb::handle given = given_for(result.position); !given.is_none()) {
+      const Operand& out = open("out", given, Operand::given_output);
+      check_given(out, result.dtype, result.shape);
+      return out.tensor;
+    }
+    const Operand& made = open("the result", allocate(result), Operand::new_output);
+    if (!has_gpu && !hooks_.empty.is_none()) ask_for_huge_pages(made.tensor);
+    return made.tensor;
+  }
+
+  void open_scratch(Operand& scratch, int64_t bytes) {
+    scratch.open("the workspace", allocate({&bytes, 1}, NAN8_UINT8), Operand::new_output,
+                 placement_);
+  }
+
+  void* workspace(size_t bytes) override {
+    open_scratch(workspace_, int64_t(bytes));
+    return workspace_.tensor.data;
+  }
+
+  void before_launch() override {
+    bool is_long = has_gpu;
+    bool has_staged_output = false;
+    for (const Operand& operand : operands()) {
+      is_long |= size_of(shape_of(operand.tensor)) >= elements_worth_the_gil;
+      has_staged_output |= operand.is_staged() && operand.role != Operand::input;
+    }
+    if (has_staged_output) check_staged_outputs();
+    if (is_long) released_.emplace();
+  }
+
+  /// The library sees only the copy of a staged output, and not what the original overlaps.
+  void check_staged_outputs() const {
+    nb::list arrays;
+    for (const Operand& operand : operands()) {
+      if (operand.role != Operand::input) arrays.append(operand.as_numpy());
+    }
+    invoke("nan8._overlap", "check_outputs", arrays);
+  }
+
+  const char* name_of_result(int position) const override {
+    if (given_for(position).is_none()) return nullptr;
+    return result_count() == 1 ? "out" : position == 0 ? "out[0]" : "out[1]";
+  }
+
+  bool copy_input(std::string_view name) {
+    const auto parameter = std::ranges::find(operation_.parameters, name, &Parameter::name);
+    Operand* input = std::ranges::find(operands_, operands_ + first_result_, name, &Operand::name);
+    if (input == operands_ + first_result_ || input->role != Operand::input) return false;
+    Operand buffer;
+    open_scratch(buffer, input->distinct_bytes());
+    input->move_to(buffer, context);
+    arguments_[parameter - operation_.parameters.begin()] = input->tensor;
+    return true;
+  }
+
+  /// NumPy's 0-d results are scalars, as its own are, unless scales are among them.
+  nb::object returned(const Operand& output) const {
+    if (output.role == Operand::given_output) return output.array;
+    if (!hooks_.give.is_none()) return invoke(hooks_.give, output.array);
+    const bool is_scalar = output.tensor.rank == 0 && !has_scales_ && hooks_.empty.is_none();
+    return is_scalar ? numpy::as_scalar(output.array) : output.array;
+  }
+
+  const Operation& operation_;
+  const Hooks& hooks_;
+  nb::object out_;
+  Placement placement_{context};
+  Argument arguments_[Operation::most_parameters];
+  Extents axes_;
+  Operand operands_[Operation::most_arrays + Operation::most_results];  ///< the results are last
+  int count_ = 0;
+  int first_result_ = 0;
+  bool has_scales_ = false;
+  Operand workspace_;
+  std::optional<WithoutGil> released_;  ///< last, so that the GIL is back before the rest goes
+};
+
 }  // namespace
 
-const nan8_tensor* Call::input(const char* name, nb::handle array) {
-  Operand& operand = operands_[input_count_++];
-  if (is_dry()) {
-    operand.open_outline(name, array);
-  } else {
-    operand.open(name, array, Operand::input, placement_);
-  }
-  return &operand.tensor;
-}
-
-void Call::skip_input() {
-  Operand& absent = operands_[input_count_++];
-  absent.name = nullptr;
-  absent.tensor = {};
-}
-
-const nan8_tensor* Call::scale_input(const char* name, nb::handle array) {
-  const nan8_tensor* scale = input(name, array);
-  if (scale->dtype == NAN8_UINT8) {
-    inputs().back().tensor.dtype = NAN8_FLOAT8_E8M0FNU;
-    store_e8m0_as_uint8();
-  }
-  return scale;
-}
-
-int32_t Call::describe(nan8_operation operation, const nan8_describe_options& options,
-                       nan8_result* results) const {
-  const nan8_tensor* tensors[most_inputs];
-  for (int i = 0; i < input_count_; ++i)
-    tensors[i] = operands_[i].name != nullptr ? &operands_[i].tensor : nullptr;
-  int32_t count = 0;
-  const nan8_status status =
-      nan8_describe(operation, tensors, input_count_, &options, results, &count);
-  if (status != NAN8_OK) raise_failure(status, callers_names());
-  return count;
-}
-
-/// The input that `output` is to be laid out like, unless broadcasting made their shapes differ.
-const Operand* Call::model_for(const Output& output, Shape shape) const {
-  const auto fits = [](int64_t its, int64_t extent) {
-    return its == extent || its == NAN8_UNKNOWN_EXTENT;
-  };
-  if (output.like == nullptr || !std::ranges::equal(shape_of(*output.like), shape, fits))
-    return nullptr;
-  const Operand* model = operands_.data();
-  while (&model->tensor != output.like) ++model;
-  return model;
-}
-
-nb::object Call::allocate(Shape shape, nan8_dtype dtype) const {
-  if (hooks_->empty.is_none()) return numpy::empty(shape, dtype);
-  const Extents strides = row_major_strides(shape);
-  return invoke(hooks_->empty, operands_[0].array, dtype, as_tuple(shape),
-                as_tuple({strides.data(), shape.size()}));
-}
-
-const nan8_tensor* Call::output(const Output& output, const nan8_result& result) {
-  const Shape shape(result.shape, result.rank);
-  const bool is_disguised = stores_e8m0_as_uint8_ && result.dtype == NAN8_FLOAT8_E8M0FNU;
-  const nan8_dtype dtype = is_disguised ? nan8_dtype{NAN8_UINT8} : result.dtype;
-  if (is_dry()) {
-    const Operand* model = model_for(output, shape);
-    if (!descriptions_) descriptions_ = nb::list();
-    nb::borrow<nb::list>(descriptions_)
-        .append(nb::make_tuple(dtype, origins_of(result),
-                               model != nullptr ? nb::cast(model - operands_.data()) : nb::none()));
-    return nullptr;
-  }
-
-  Operand& operand = operands_[input_count_ + output_count_++];
-  if (output.given.is_none()) {
-    const bool has_own_order = output.like != nullptr && !is_row_major(*output.like);
-    const Operand* model = has_own_order ? model_for(output, shape) : nullptr;
-    nb::object array;
-    if (model != nullptr && !hooks_->empty.is_none()) {
-      array = invoke(hooks_->empty, model->array, dtype);
-    } else if (model != nullptr && numpy::is_array(model->array)) {
-      array = numpy::empty_like(model->array, dtype);
-    } else {
-      array = allocate(shape, dtype);
-    }
-    operand.open("the result", array, Operand::new_output, placement_);
-    if (!is_gpu_module && !hooks_->empty.is_none()) ask_for_huge_pages(operand.tensor);
-  } else {
-    operand.open("out", output.given, Operand::given_output, placement_);
-    check_given(operand, dtype, shape);
-  }
-  operand.name = output.name;
-  if (is_disguised) operand.tensor.dtype = result.dtype;
-  return &operand.tensor;
-}
-
-void Call::open_scratch(Operand& scratch, int64_t bytes) {
-  scratch.open("the workspace", allocate({&bytes, 1}, NAN8_UINT8), Operand::new_output, placement_);
-}
-
-// The word for bad offsets lies right after the workspace, so that one allocation serves both.
-void Call::reserve_workspace(int64_t segments) {
-  if (!is_gpu_module || is_dry()) return;
-  nan8_context& context = placement_.context;
-  check(nan8_workspace_size(&context, &operands_[0].tensor, segments, &context.workspace_size));
-  context.workspace_size += -context.workspace_size % sizeof(*bad_offsets_);
-  open_scratch(workspace_, int64_t(context.workspace_size + sizeof(*bad_offsets_)));
-  context.workspace = workspace_.tensor.data;
-}
-
-int32_t* Call::watch_offsets() {
-  if constexpr (is_gpu_module) {
-    const nan8_context& context = placement_.context;
-    if (is_dry() || gpu::is_capturing(context.stream)) return nullptr;
-    bad_offsets_ =
-        reinterpret_cast<int32_t*>(static_cast<char*>(context.workspace) + context.workspace_size);
-    gpu::clear(bad_offsets_, context.stream);
-  }
-  return bad_offsets_;
-}
-
-/// The library sees only the copy of a staged output, so it can't tell what the original overlaps.
-void Call::check_staged_outputs() const {
-  if (std::ranges::none_of(outputs(), &Operand::is_staged)) return;
-  nb::list arrays;
-  for (const Operand& output : outputs()) arrays.append(output.as_numpy());
-  invoke("nan8._overlap", "check_outputs", arrays);
-}
-
-bool Call::is_long() const {
-  if (is_gpu_module) return true;
-  for (const Operand& operand : operands_) {
-    if (size_of(shape_of(operand.tensor)) >= elements_worth_the_gil) return true;
-  }
-  return false;
-}
-
-void Call::finish_on_device() const {
-  if constexpr (is_gpu_module) {
-    if (bad_offsets_ != nullptr && gpu::read(bad_offsets_, placement_.context.stream) != 0) {
-      throw std::invalid_argument("offsets must not decrease, and must lie in [0, " +
-                                  std::to_string(operands_[0].tensor.shape[0]) + "]");
-    }
-  }
-  placement_.finish();
-}
-
-void Call::recover_or_raise(nan8_status status) {
-  const char* overlapped = nan8_last_overlapping_input();
-  for (Operand& input : inputs()) {
-    if (overlapped == nullptr || input.name == nullptr) continue;
-    if (std::string_view(input.name) != overlapped) continue;
-    Operand buffer;
-    open_scratch(buffer, input.distinct_bytes());
-    return input.move_to(buffer, placement_.context);
-  }
-  raise_failure(status, callers_names());
-}
-
-nb::dict Call::callers_names() const {
-  nb::dict names;
-  names["options->dtype"] = dtype_name_;
-  for (int k = 0; k < output_count_; ++k) {
-    if (outputs()[k].role != Operand::given_output) continue;
-    names[outputs()[k].name] = output_count_ == 1 ? nb::str("out") : nb::str("out[{}]").format(k);
-  }
-  return names;
-}
-
-nb::object Call::hand_over(const Operand& output) const {
-  if (output.role == Operand::given_output) {
-    output.commit();
-    if (!hooks_->mark_written.is_none()) invoke(hooks_->mark_written, output.array);
-    return output.array;
-  }
-  if (!hooks_->give.is_none()) return invoke(hooks_->give, output.array);
-  const bool is_scalar = gives_scalars_ && output.tensor.rank == 0 && hooks_->empty.is_none();
-  return is_scalar ? numpy::as_scalar(output.array) : output.array;
-}
-
-nb::object Call::results() const {
-  if (is_dry()) return descriptions_;
-  if (output_count_ == 1) return hand_over(outputs()[0]);
-  nb::object tuple = checked(PyTuple_New(output_count_));
-  for (int k = 0; k < output_count_; ++k)
-    PyTuple_SET_ITEM(tuple.ptr(), k, hand_over(outputs()[k]).release().ptr());
-  return tuple;
+nb::object call(const Operation& operation, const Hooks& hooks, nb::handle out,
+                PyObject* const* given) {
+  PythonCall running(operation, hooks, out);
+  return sleeping_at_exit([&] {
+    running.read(given);
+    running.run();
+    return running.hand_over();
+  });
 }
 
 }  // namespace nan8::python

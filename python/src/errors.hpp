@@ -1,7 +1,6 @@
 /// Python's exceptions.
 #pragma once
 
-#include "nan8/nan8.h"
 #include "python/src/interpreter.hpp"
 
 namespace nan8::python {
@@ -13,19 +12,8 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
-/// Raises the library's latest failure in Python's words. `names` maps C's names for things to
-/// the caller's, where they differ.
-[[noreturn]] inline void raise_failure(nan8_status status, const nb::dict& names = nb::dict()) {
-  const nb::str message(nan8_last_error());
-  refuse(status == NAN8_BAD_VALUE  ? PyExc_ValueError
-         : status == NAN8_BAD_TYPE ? PyExc_TypeError
-                                   : PyExc_RuntimeError,
-         "%S", invoke("nan8._messages", "in_pythons_words", message, names).ptr());
-}
-
-inline void check(nan8_status status) {
-  if (status != NAN8_OK) raise_failure(status);
-}
+/// Sets Python's exception from the C++ one that is being handled.
+void raise_in_python() noexcept;
 
 inline void check_rank(const char* name, Py_ssize_t rank) {
   if (rank > NAN8_MAX_RANK)

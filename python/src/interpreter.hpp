@@ -5,9 +5,12 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include "python/src/operations/operation.hpp"
+
 namespace nan8::python {
 
 namespace nb = nanobind;
+using namespace binding;
 
 /// Runs `body`, which may have to wait for the GIL. Once the interpreter is exiting, Python before
 /// 3.14 ends a daemon thread that does so by unwinding its stack. Our destructors would then touch
@@ -49,6 +52,13 @@ class WithoutGil {
 inline nb::object checked(PyObject* result) {
   if (result == nullptr) throw nb::python_error();
   return nb::steal(result);
+}
+
+inline nb::object as_tuple(Shape shape) {
+  nb::object tuple = checked(PyTuple_New(std::ssize(shape)));
+  for (Py_ssize_t i = 0; i < std::ssize(shape); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, checked(PyLong_FromLongLong(shape[i])).release().ptr());
+  return tuple;
 }
 
 }  // namespace nan8::python

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "python/src/dlpack.hpp"
-#include "python/src/shape.hpp"
+#include "python/src/errors.hpp"
 
 namespace nan8::python::numpy {
 

@@ -4,6 +4,7 @@
 
 #include "python/src/dtypes.hpp"
 #include "python/src/numpy_arrays.hpp"
+#include "python/src/operations/gpu.hpp"
 
 namespace nan8::python {
 namespace {
@@ -48,18 +49,8 @@ void Operand::open(const char* given_name, nb::handle given, Role given_role,
   tensor = view_of(name, array, lent);
 
   // The tensors of a mapped safetensors file can be unaligned.
-  if (!is_gpu_module && (reinterpret_cast<uintptr_t>(tensor.data) & (lent.dtype.bits / 8 - 1)) != 0)
+  if (!has_gpu && (reinterpret_cast<uintptr_t>(tensor.data) & (lent.dtype.bits / 8 - 1)) != 0)
     stage(numpy::share(tensor, owner_ ? owner_ : array, role != input));
-}
-
-void Operand::open_outline(const char* given_name, nb::handle outline) {
-  name = given_name;
-  role = input;
-  const nb::object shape = outline[1];
-  const auto rank = int32_t(nb::len(shape));
-  check_rank(name, rank);
-  for (int i = 0; i < rank; ++i) storage_[i] = nb::cast<int64_t>(shape[i]);
-  tensor = {nullptr, nb::cast<nan8_dtype>(outline[0]), rank, storage_.data(), nullptr};
 }
 
 void Operand::stage(nb::object shared) {
@@ -96,7 +87,8 @@ void Operand::move_to(const Operand& buffer, const nan8_context& context) {
   const nan8_dtype bits = unsigned_type_of_size(bytes_of(tensor.dtype));
   const nan8_tensor from{tensor.data, bits, tensor.rank, extents.data(), tensor.strides};
   const nan8_tensor to{buffer.tensor.data, bits, tensor.rank, extents.data(), nullptr};
-  check(nan8_clamp(&context, &from, nullptr, nullptr, &to, nullptr));
+  const nan8_status status = nan8_clamp(&context, &from, nullptr, nullptr, &to, nullptr);
+  if (status != NAN8_OK) throw Error(status, nan8_last_error());
 
   storage_ = row_major_strides(shape_of(to));
   for (int i = 0; i < tensor.rank; ++i) storage_[i] = extents[i] == 1 ? 0 : storage_[i];

@@ -1,8 +1,8 @@
 /// One array of a call, from any library, as a nan8_tensor.
 #pragma once
 
+#include "python/src/errors.hpp"
 #include "python/src/placement.hpp"
-#include "python/src/shape.hpp"
 
 namespace nan8::python {
 
@@ -16,9 +16,6 @@ class Operand {
   /// Borrows the array's memory. Where nan8 can't use that, because it is unaligned or big-endian,
   /// `tensor` is a copy that is staged for the call.
   void open(const char* given_name, nb::handle given, Role given_role, Placement& placement);
-
-  /// Reads `(nan8_dtype, shape)`, which stands for an array that doesn't exist yet.
-  void open_outline(const char* given_name, nb::handle outline);
 
   /// Points `tensor` at a copy of its elements, made in `buffer` on the call's own stream.
   void move_to(const Operand& buffer, const nan8_context& context);
@@ -45,7 +42,7 @@ class Operand {
 
   nb::object owner_;     ///< keeps the memory of `tensor` alive, if `array` doesn't
   nb::object unstaged_;  ///< a NumPy array of the memory that `tensor` stands in for
-  Extents storage_;      ///< the strides of `tensor`, or an outline's shape
+  Extents storage_;      ///< the strides of `tensor`
 };
 
 }  // namespace nan8::python

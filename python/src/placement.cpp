@@ -3,10 +3,18 @@
 #include <stdexcept>
 #include <string>
 
-#include "python/src/errors.hpp"
+#include "python/src/operations/gpu.hpp"
 
 namespace nan8::python {
 namespace {
+
+#if !defined(NAN8_HAS_GPU)
+constexpr Device::Type own_device_type = Device::cpu;
+#elif defined(NAN8_CUDA)
+constexpr Device::Type own_device_type = Device::cuda;
+#else
+constexpr Device::Type own_device_type = Device::rocm;
+#endif
 
 std::string name_of(Device device) {
   const std::string number = std::to_string(device.number);
@@ -21,7 +29,7 @@ std::string name_of(Device device) {
 }  // namespace
 
 Placement::~Placement() {
-  if constexpr (is_gpu_module) {
+  if constexpr (has_gpu) {
     try {
       if (callers_device_) gpu::exchange_device(*callers_device_);
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the next call reports it
@@ -42,23 +50,24 @@ void Placement::admit(const char* name, Device device, [[maybe_unused]] const Ex
   }
   first_name_ = name;
   device_ = device;
-  if constexpr (is_gpu_module) {
+  if constexpr (has_gpu) {
+    context_.backend = NAN8_BACKEND_GPU;
     must_wait_ = api == nullptr;
-    if (api != nullptr && api->current_stream(device.type, device.number, &context.stream) != 0)
+    if (api != nullptr && api->current_stream(device.type, device.number, &context_.stream) != 0)
       throw nb::python_error();
     callers_device_ = gpu::exchange_device(device.number);
   }
 }
 
 nb::object Placement::dlpack_stream() const {
-  if (!is_gpu_module) return nb::none();
-  if (context.stream == nullptr) return nb::int_(own_device_type == Device::cuda ? 1 : 0);
-  return nb::int_(reinterpret_cast<uintptr_t>(context.stream));
+  if (!has_gpu) return nb::none();
+  if (context_.stream == nullptr) return nb::int_(own_device_type == Device::cuda ? 1 : 0);
+  return nb::int_(reinterpret_cast<uintptr_t>(context_.stream));
 }
 
 void Placement::finish() const {
-  if constexpr (is_gpu_module) {
-    if (must_wait_) gpu::wait(context.stream);
+  if constexpr (has_gpu) {
+    if (must_wait_) gpu::wait(context_.stream);
   }
 }
 

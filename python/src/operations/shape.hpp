@@ -5,9 +5,9 @@
 #include <array>
 #include <span>
 
-#include "python/src/errors.hpp"
+#include "nan8/nan8.h"
 
-namespace nan8::python {
+namespace nan8::binding {
 
 using Shape = std::span<const int64_t>;
 using Extents = std::array<int64_t, NAN8_MAX_RANK>;
@@ -19,13 +19,6 @@ inline uint64_t size_of(Shape shape) {
   uint64_t elements = 1;
   for (const int64_t extent : shape) elements *= extent;
   return elements;
-}
-
-inline nb::object as_tuple(Shape shape) {
-  nb::object tuple = checked(PyTuple_New(std::ssize(shape)));
-  for (Py_ssize_t i = 0; i < std::ssize(shape); ++i)
-    PyTuple_SET_ITEM(tuple.ptr(), i, checked(PyLong_FromLongLong(shape[i])).release().ptr());
-  return tuple;
 }
 
 inline Extents row_major_strides(Shape shape) {
@@ -43,4 +36,4 @@ inline bool is_row_major(const nan8_tensor& x) {
          std::equal(x.strides, x.strides + x.rank, row_major_strides(shape_of(x)).begin());
 }
 
-}  // namespace nan8::python
+}  // namespace nan8::binding

@@ -1,15 +1,16 @@
-#include "python/src/gpu.hpp"
+#include "python/src/operations/gpu.hpp"
 
-#include <stdexcept>
+#include <string>
 
 #include "hip/runtime/api.hpp"
+#include "nan8/view.hpp"
 
-namespace nan8::python::gpu {
+namespace nan8::binding::gpu {
 namespace {
 
 void check(hipError_t status) {
   if (status != hipSuccess)
-    throw std::runtime_error(std::string("the GPU failed: ") + hipGetErrorString(status));
+    throw Error(NAN8_RUNTIME_ERROR, std::string("the GPU failed: ") + hipGetErrorString(status));
 }
 
 }  // namespace
@@ -41,4 +42,4 @@ int32_t read(const int32_t* word, void* stream) {
   return value;
 }
 
-}  // namespace nan8::python::gpu
+}  // namespace nan8::binding::gpu
