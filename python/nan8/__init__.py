@@ -9,6 +9,7 @@ untouched.
 from nan8._adopt import register_torch_operators
 from nan8._backends import backends, set_num_threads, version
 from nan8._elementwise import cast, clamp, isfinite, isinf, isnan, maximum, minimum, scan_nonfinite
+from nan8._formats import as_format
 from nan8._quantization import dequantize, quantize, to_fnuz
 from nan8._reductions import (
     amax,
@@ -28,6 +29,7 @@ __all__ = [
     "amin",
     "argmax",
     "argmin",
+    "as_format",
     "backends",
     "cast",
     "clamp",

@@ -10,9 +10,12 @@ from numpy import generic, ndarray
 from nan8 import _array_api, _numpy
 from nan8._library import Library
 from nan8._numpy import NUMPY
-from nan8._types import LITERALS, Array
+from nan8._types import LITERALS, Array, Formatted
 
 _with_torch: Any = None
+
+_FRAMEWORKS: tuple[tuple[str, str, str], ...] = ()
+"""A framework's module, its type of array, and our module whose `adopt` serves those."""
 
 
 def register_torch_operators() -> None:
@@ -80,8 +83,16 @@ def adopt_all(
                 operands = with_torch.as_tensors(operands, tensor, literal)
             return with_torch.library_for(operands, out), operands
 
+    for framework, array_type, adapter in _FRAMEWORKS:
+        kind = getattr(modules.get(framework), array_type, ())
+        if any(isinstance(x.array if type(x) is Formatted else x, kind) for x in operands):
+            adopted: tuple[Library, Sequence[Array]]
+            adopted = importlib.import_module(adapter).adopt(operands, out, literal)
+            return adopted
+
     # The first operand that is an array decides the library of the results.
     lender = next((x for x in operands if not isinstance(x, LITERALS)), None)
+    lender = lender.array if type(lender) is Formatted else lender
     if _numpy.is_on_gpu(lender):
         return _array_api.adopt_on_gpu(operands, lender, literal)
     arrays = _numpy.as_arrays(operands, out, literal)

@@ -120,7 +120,9 @@ class PythonCall final : Adapter {
     has_scales_ |= result.is_scale;
     if (const nb::handle given = given_for(result.position); !given.is_none()) {
       const Operand& out = open("out", given, Operand::given_output);
-      check_given(out, result.dtype, result.shape);
+      const bool holds_bits =
+          hooks_.stores_bits.is(Py_True) && out.tensor.dtype == stand_in_for(result.dtype);
+      check_given(out, holds_bits ? out.tensor.dtype : result.dtype, result.shape);
       return out.tensor;
     }
     const Operand& made = open("the result", allocate(result), Operand::new_output);
@@ -185,7 +187,7 @@ class PythonCall final : Adapter {
   const Operation& operation_;
   const Hooks& hooks_;
   nb::object out_;
-  Placement placement_{context};
+  Placement placement_{context, hooks_.stream};
   Argument arguments_[Operation::most_parameters];
   Extents axes_;
   Operand operands_[Operation::most_arrays + Operation::most_results];  ///< the results are last

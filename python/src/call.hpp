@@ -5,7 +5,7 @@
 
 namespace nan8::python {
 
-/// The Python functions through which an array library takes part in a call. Any may be None.
+/// The Python functions through which an array library takes part in a call. Most may be None.
 struct Hooks {
   /// `empty(like, nan8_dtype, shape, strides)` allocates beside the array `like`. Without the last
   /// two, the result has the shape of `like` and may have its order. None means NumPy.
@@ -14,6 +14,11 @@ struct Hooks {
   nb::handle give = Py_None;
   /// `mark_written(out)` is called for each array of the caller's that was written.
   nb::handle mark_written = Py_None;
+  /// `stream(array)` gives the current stream as an integer, for a library that keeps all its work
+  /// on that stream and has no exchange API to name it with.
+  nb::handle stream = Py_None;
+  /// True if the library holds fp8 as uint8 and bfloat16 as uint16, so that `out` may be those.
+  nb::handle stores_bits = Py_False;
 };
 
 /// Gives the result, or a tuple of them. `given` has an object for each parameter, or null for one

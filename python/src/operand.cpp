@@ -24,23 +24,29 @@ void Operand::open(const char* given_name, nb::handle given, Role given_role,
   role = given_role;
   array = nb::borrow(given);
   if (numpy::is_array(array)) {
-    placement.admit(name, {}, nullptr);
+    placement.admit(name, array, {}, nullptr);
     if (role == given_output) numpy::check_writable(name, array);
     if (role != new_output && !numpy::is_native(array)) return stage(array);
     tensor = numpy::view(name, array, storage_);
     return;
   }
 
+  if (array.type().is(formatted_type)) {
+    open(name, nb::getattr(given, "array"), role, placement);
+    tensor.dtype = nb::cast<nan8_dtype>(nb::getattr(given, "number"));
+    return;
+  }
+
   DLTensor lent;
   if (const ExchangeApi* api = ExchangeApi::of(array)) {
     if (api->lend(array.ptr(), &lent) != 0) throw nb::python_error();
-    placement.admit(name, {lent.device.device_type, lent.device.device_id}, api);
+    placement.admit(name, array, {lent.device.device_type, lent.device.device_id}, api);
   } else {
     if (!nb::hasattr(array, "__dlpack__"))
       refuse(PyExc_TypeError, "%s should be an array, not %s", name, Py_TYPE(array.ptr())->tp_name);
     const auto [type, number] =
         nb::cast<std::pair<int32_t, int32_t>>(invoke(nb::getattr(array, "__dlpack_device__")));
-    placement.admit(name, {type, number}, nullptr);
+    placement.admit(name, array, {type, number}, nullptr);
     const Export exported(array, placement.dlpack_stream());
     if (role != input && exported.is_read_only) refuse(PyExc_ValueError, "%s is read-only", name);
     lent = *exported.tensor;

@@ -6,6 +6,9 @@
 
 namespace nan8::python {
 
+/// nan8._types.Formatted. The module sets it when it is imported.
+inline nb::handle formatted_type;
+
 class Operand {
  public:
   enum Role : uint8_t { input, given_output, new_output };

@@ -37,7 +37,8 @@ Placement::~Placement() {
   }
 }
 
-void Placement::admit(const char* name, Device device, [[maybe_unused]] const ExchangeApi* api) {
+void Placement::admit(const char* name, [[maybe_unused]] nb::handle array, Device device,
+                      [[maybe_unused]] const ExchangeApi* api) {
   if (device.type == Device::cpu) device.number = 0;
   if (first_name_ != nullptr) {
     if (device == device_) return;
@@ -52,15 +53,19 @@ void Placement::admit(const char* name, Device device, [[maybe_unused]] const Ex
   device_ = device;
   if constexpr (has_gpu) {
     context_.backend = NAN8_BACKEND_GPU;
-    must_wait_ = api == nullptr;
+    must_wait_ = api == nullptr && stream_hook_.is_none();
     if (api != nullptr && api->current_stream(device.type, device.number, &context_.stream) != 0)
       throw nb::python_error();
     callers_device_ = gpu::exchange_device(device.number);
+    if (stream_hook_.is_none()) return;
+    context_.stream = PyLong_AsVoidPtr(invoke(stream_hook_, array).ptr());
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
   }
 }
 
 nb::object Placement::dlpack_stream() const {
   if (!has_gpu) return nb::none();
+  if (!stream_hook_.is_none()) return nb::int_(-1);  // its work is on our stream already
   if (context_.stream == nullptr) return nb::int_(own_device_type == Device::cuda ? 1 : 0);
   return nb::int_(reinterpret_cast<uintptr_t>(context_.stream));
 }
