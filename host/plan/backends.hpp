@@ -28,6 +28,10 @@ void run(const nan8_context& context, const DoubleScalesJob& job);
 
 bool are_offsets_valid(const nan8_context& context, const Segments& segments);
 
+/// Whether `x` has the rows at the positions from `begin` up to `end`.
+bool are_rows_valid(const nan8_context& context, const GatheredRows& gathered, int64_t begin,
+                    int64_t end);
+
 }  // namespace nan8::cpu_backend
 
 namespace nan8::gpu_backend {

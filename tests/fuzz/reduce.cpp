@@ -59,8 +59,8 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_on_segments(Arguments& a) const {
 
   Reduction how = any_reduction(random);
   const std::optional<Scalar> empty = how.empty;
-  const nan8_segment_options options{0, a.choice(1), pointer_to(empty), nullptr,
-                                     how.absolute ? 1 : 0};
+  const nan8_segment_options options{0,       a.choice(1),          pointer_to(empty),
+                                     nullptr, how.absolute ? 1 : 0, nullptr};
   how.rule.nan = NanPolicy(options.nan);
   const bool is_max = how.rule.side == Side::max;
   const size_t workspace = a.workspace(x, shape[0]);

@@ -5,7 +5,7 @@
 
 #include "host/api/checks/options.hpp"
 #include "host/api/checks/scalar_operand.hpp"
-#include "host/api/checks/supported_types.hpp"
+#include "host/api/checks/segments.hpp"
 #include "host/plan/backends.hpp"
 
 namespace nan8 {
@@ -21,15 +21,6 @@ void check_reduced_shape(const OptionalTensor& output, const Tensor& x, const Re
          reduced_shape(x, axes, false).shape(), " or ", reduced_shape(x, axes, true).shape());
 }
 
-void check_segmented_output(const OptionalTensor& output, Shape expected, const Tensor& offsets) {
-  if (!output) return;
-  if (!std::ranges::equal(output->shape, expected)) {
-    refuse(NAN8_BAD_VALUE, output->name, " has shape ", output->shape, ", but should have ",
-           expected);
-  }
-  check_disjoint(*output, offsets);
-}
-
 /// The stride of `output` along an axis of `x`, if it has all of `x`'s axes, and else along its own
 /// axis `if_dropped`.
 int64_t stride_along(const OptionalTensor& output, const Tensor& x, int axis, int if_dropped = 0) {
@@ -37,40 +28,17 @@ int64_t stride_along(const OptionalTensor& output, const Tensor& x, int axis, in
   return output->strides[output->rank() == x.rank() ? axis : if_dropped];
 }
 
-/// Names the first bad offset, if the quick pass over them all finds that there is one.
-void check_host_offsets(const nan8_context& context, const Segments& segments) {
-  if (cpu_backend::are_offsets_valid(context, segments)) return;
-  for (int64_t i = 0; i <= segments.count; ++i) {
-    const int64_t offset = segments.offset(i);
-    if (offset < 0 || offset > segments.positions) {
-      refuse(NAN8_BAD_VALUE, "offsets[", i, "] is ", offset, ", outside 0 to ", segments.positions);
-    }
-    if (i > 0 && offset < segments.offset(i - 1)) {
-      refuse(NAN8_BAD_VALUE, "offsets[", i, "] is ", offset, ", below offsets[", i - 1,
-             "] = ", segments.offset(i - 1));
-    }
-  }
+size_t gpu_workspace_size([[maybe_unused]] int64_t elements, [[maybe_unused]] int64_t results) {
+  if constexpr (has_gpu_backend) return gpu_backend::workspace_size(elements + results);
+  return 0;
 }
 
 }  // namespace
 
 ReduceCall::ReduceCall(rules::Extreme extreme, Wanted wanted, const nan8_context* context,
                        const nan8_tensor* x, const nan8_tensor* values, const nan8_tensor* indices)
-    : context_(read_context(context)), x_("x", x) {
-  if (wanted == Wanted::indices) {
-    const Tensor& output = indices_.emplace(Tensor::output("indices", indices));
-    check_types(NAN8_OPERATION_ARG_MIN_MAX, x_, output);
-    check_disjoint(output, x_);
-    job_.indices = output.data;
-    job_.index_bytes = output.format.bytes();
-  }
-  if (wanted == Wanted::values_alone || values != nullptr) {
-    const Tensor& output = values_.emplace(Tensor::output("values", values));
-    check_types(NAN8_OPERATION_FOLD_MIN_MAX, x_, output);
-    check_disjoint(output, x_);
-    if (indices_) check_disjoint(output, *indices_);
-    job_.values = output.data;
-  }
+    : context_(read_context(context)), x_("x", x), outputs_(wanted, x_, values, indices) {
+  outputs_.describe_in(job_);
   job_.order = {x_.format, extreme, NanPolicy::propagate,
                 wanted == Wanted::indices ? rules::Zeros::equal : rules::Zeros::ordered};
   job_.x = x_.data;
@@ -84,15 +52,15 @@ void ReduceCall::over_axis(int64_t axis, const nan8_min_max_options* options) {
 
 void ReduceCall::over_axes(std::optional<std::span<const int64_t>> list,
                            const nan8_min_max_options* options) {
-  set_nan_policy(read_options("options", options).nan);
+  job_.order.nan = read_nan_policy(read_options("options", options).nan);
   const ReducedAxes reduced(x_, list);
-  check_reduced_shape(values_, x_, reduced);
-  check_reduced_shape(indices_, x_, reduced);
-  if (indices_) check_index_range(indices_->name, indices_->dtype, reduced.length());
+  check_reduced_shape(outputs_.values, x_, reduced);
+  check_reduced_shape(outputs_.indices, x_, reduced);
+  outputs_.check_index_range(reduced.length());
   arrange_axes(reduced);
   job_.segments = {
       .count = job_.results.size(), .positions = job_.line.size(), .length = reduced.length()};
-  run(nullptr);
+  run(nullptr, nullptr);
 }
 
 /// The reduced axes begin the line. A kept axis that is faster in memory than they are gives
@@ -109,11 +77,11 @@ void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
     }
     --kept_rank;
     kept.push({x_.shape[i],
-               {x_.strides[i], stride_along(values_, x_, i, kept_rank),
-                stride_along(indices_, x_, i, kept_rank)}});
+               {x_.strides[i], stride_along(outputs_.values, x_, i, kept_rank),
+                stride_along(outputs_.indices, x_, i, kept_rank)}});
   }
   // Only an index depends on the order in which the elements are met.
-  if (!indices_) job_.line.sort_by(ReduceJob::in_x);
+  if (!outputs_.indices) job_.line.sort_by(ReduceJob::in_x);
   job_.line.merge();
 
   // The kernels for features take a segment's positions to be one stride apart.
@@ -137,7 +105,7 @@ void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
 void ReduceCall::over_segments(const nan8_tensor* given_offsets,
                                const nan8_segment_options* options) {
   const nan8_segment_options chosen = read_options("options", options);
-  set_nan_policy(chosen.nan);
+  job_.order.nan = read_nan_policy(chosen.nan);
   job_.absolute = chosen.absolute != 0;
   job_.bad_offsets = chosen.bad_offsets;
   job_.empty = chosen.empty != nullptr ? read_scalar("options->empty", chosen.empty, x_.format)
@@ -145,74 +113,60 @@ void ReduceCall::over_segments(const nan8_tensor* given_offsets,
 
   const Tensor offsets("offsets", given_offsets);
   const ResultShape result = segmented_shape(x_, offsets);
-  check_segmented_output(values_, result.shape(), offsets);
-  check_segmented_output(indices_, result.shape(), offsets);
-  if (indices_) check_index_range(indices_->name, indices_->dtype, x_.shape[0]);
+  outputs_.check_shape(result.shape());
+  outputs_.check_apart_from(offsets);
+  OptionalTensor rows;
+  if (chosen.rows != nullptr) {
+    check_rows(x_, rows.emplace("options->rows", chosen.rows));
+    outputs_.check_apart_from(*rows);
+    job_.gathered = {index_array(*rows), rows->strides[0], x_.shape[0]};
+  }
+  const int64_t positions = rows ? rows->size : x_.shape[0];
+  outputs_.check_index_range(positions);
+  job_.segments = read_segments(context_, offsets, positions);
+  if (job_.gathered.rows) check_host_rows(context_, job_.segments, job_.gathered);
 
-  const int64_t count = result.extents[0];
-  job_.segments = {.count = count,
-                   .positions = x_.shape[0],
-                   .offsets = offsets.data,
-                   .offset_stride = offsets.strides[0],
-                   .offset_bytes = offsets.format.bytes()};
-  if (context_.backend == NAN8_BACKEND_CPU) check_host_offsets(context_, job_.segments);
-
-  job_.line.push({x_.shape[0], {x_.strides[0]}});
-  job_.results.push({count, {0, stride_along(values_, x_, 0), stride_along(indices_, x_, 0)}});
+  const auto& [values, indices] = outputs_;
+  job_.line.push({positions == 0 ? 0 : x_.shape[0], {x_.strides[0]}});
+  job_.results.push(
+      {job_.segments.count, {0, stride_along(values, x_, 0), stride_along(indices, x_, 0)}});
   for (int i = x_.rank() - 1; i > 0; --i) {
     job_.features.push(
-        {x_.shape[i],
-         {x_.strides[i], stride_along(values_, x_, i), stride_along(indices_, x_, i)}});
+        {x_.shape[i], {x_.strides[i], stride_along(values, x_, i), stride_along(indices, x_, i)}});
   }
   job_.features.sort_by(ReduceJob::in_x);
   job_.features.merge();
-  run(&offsets);
+  run(&offsets, rows ? &*rows : nullptr);
 }
 
-void ReduceCall::set_nan_policy(nan8_nan_policy nan) {
-  if (nan == NAN8_NAN_ASSUME_NONE) {
-    refuse(NAN8_BAD_VALUE, "options->nan is assume_none, which only element-wise calls take");
-  }
-  job_.order.nan = read_enum("options->nan", nan, NanPolicy::ignore);
-}
-
-void ReduceCall::check_workspace(const Tensor* offsets) const {
-  const auto needed =
-      int64_t(workspace_size(context_, x_, offsets != nullptr ? job_.segments.count : 0));
-  if (needed == 0) return;
-  const size_t given = context_.workspace != nullptr ? context_.workspace_size : 0;
-  if (given < size_t(needed)) {
-    refuse(NAN8_BAD_VALUE, "context->workspace has ", given, " bytes, but the call needs ", needed);
-  }
-  if (reinterpret_cast<uintptr_t>(context_.workspace) % 16 != 0) {
-    refuse(NAN8_BAD_VALUE, "context->workspace is at ", context_.workspace,
-           ", which is not aligned to 16 bytes");
-  }
-  const nan8_tensor bytes{context_.workspace, NAN8_UINT8, 1, &needed, nullptr};
-  const Tensor workspace = Tensor::output("context->workspace", &bytes);
-  for (const Tensor* operand :
-       {&x_, offsets, values_ ? &*values_ : nullptr, indices_ ? &*indices_ : nullptr}) {
-    if (operand != nullptr) check_disjoint(workspace, *operand);
-  }
-}
-
-void ReduceCall::run(const Tensor* offsets) const {
+void ReduceCall::run(const Tensor* offsets, const Tensor* rows) const {
   if (job_.segments.count == 0 || job_.features.size() == 0) return;
-  check_workspace(offsets);
+  if (context_.backend == NAN8_BACKEND_GPU) {
+    const int64_t segments = offsets != nullptr ? job_.segments.count : 0;
+    const int64_t elements = job_.segments.positions * job_.features.size();
+    check_workspace(context_, gpu_workspace_size(elements, segments * job_.features.size()),
+                    outputs_, {&x_, offsets, rows});
+  }
   nan8::run(context_, job_);
 }
 
-size_t workspace_size(const nan8_context& context, const TensorType& x, int64_t segments) {
-  if constexpr (has_gpu_backend) {
-    if (context.backend == NAN8_BACKEND_GPU) {
-      int64_t outputs = segments;
-      for (int i = 1; i < x.rank(); ++i) {
-        if (__builtin_mul_overflow(outputs, x.shape[i], &outputs)) outputs = max_elements;
-      }
-      return gpu_backend::workspace_size(x.size + std::min(outputs, max_elements));
-    }
+void check_rows(const TensorType& x, const TensorType& rows) {
+  check_index_type(rows);
+  if (rows.rank() != 1) {
+    refuse(NAN8_BAD_VALUE, rows.name, " has shape ", rows.shape, ", but should have one axis");
   }
-  return 0;
+  if (x.shape[0] == 0 && rows.shape[0] > 0) {
+    refuse(NAN8_BAD_VALUE, rows.name, " has shape ", rows.shape, ", but x has no rows");
+  }
+  if (elements_in_rows(x, rows.size) > max_elements) {
+    refuse(NAN8_BAD_VALUE, rows.name, " has shape ", rows.shape, " and x has shape ", x.shape,
+           ", which gathers more than 2^56 elements");
+  }
+}
+
+size_t workspace_size(const nan8_context& context, const TensorType& x, int64_t segments) {
+  if (context.backend != NAN8_BACKEND_GPU) return 0;
+  return gpu_workspace_size(x.size, elements_in_rows(x, segments));
 }
 
 }  // namespace nan8

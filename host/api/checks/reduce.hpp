@@ -4,11 +4,10 @@
 #include <optional>
 
 #include "host/api/checks/result_shapes.hpp"
+#include "host/api/checks/winners.hpp"
 #include "host/plan/reduce/job.hpp"
 
 namespace nan8 {
-
-enum class Wanted : uint8_t { indices, values_alone };
 
 class ReduceCall {
  public:
@@ -21,19 +20,19 @@ class ReduceCall {
   void over_segments(const nan8_tensor* given_offsets, const nan8_segment_options* options);
 
  private:
-  void set_nan_policy(nan8_nan_policy nan);
   void arrange_axes(const ReducedAxes& reduced);
 
-  /// `offsets` is null for a reduction over axes.
-  void check_workspace(const Tensor* offsets) const;
-  void run(const Tensor* offsets) const;
+  /// Each is null in a call that doesn't have it.
+  void run(const Tensor* offsets, const Tensor* rows) const;
 
   nan8_context context_;
   Tensor x_;
-  std::optional<Tensor> values_;
-  std::optional<Tensor> indices_;
+  WinnerOutputs outputs_;
   ReduceJob job_;
 };
+
+/// Checks the type and shape of the rows to gather from `x`, which has an axis.
+void check_rows(const TensorType& x, const TensorType& rows);
 
 /// What nan8_workspace_size gives.
 size_t workspace_size(const nan8_context& context, const TensorType& x, int64_t segments);

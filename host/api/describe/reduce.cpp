@@ -1,4 +1,7 @@
+#include "host/api/checks/reduce.hpp"
+
 #include "host/api/checks/refusal.hpp"
+#include "host/api/checks/topk.hpp"
 #include "host/api/describe/description.hpp"
 
 namespace nan8 {
@@ -35,6 +38,25 @@ void describe_reduction(Description& call) {
 
 void describe_segments(Description& call) {
   const ResultShape shape = segmented_shape(call.x(), *call.inputs[1]);
+  check_size(shape);
+  const TensorType* rows = call.inputs[2];
+  if (rows != nullptr) check_rows(call.x(), *rows);
+  add_reduced(call, shape, rows != nullptr ? rows->shape[0] : call.x().shape[0]);
+}
+
+void describe_topk(Description& call) {
+  if (call.options.axes == nullptr || call.options.axis_count != 1) {
+    refuse(NAN8_BAD_VALUE, "options->axes should list the one axis that top-k runs along");
+  }
+  const int axis = read_topk_axis(call.x(), call.options.axes[0]);
+  const ResultShape shape =
+      topk_shape(call.x(), call.options.k, axis, call.inputs[1], call.inputs[2]);
+  check_size(shape);
+  add_reduced(call, shape, call.x().shape[axis]);
+}
+
+void describe_segment_topk(Description& call) {
+  const ResultShape shape = segment_topk_shape(call.x(), *call.inputs[1], call.options.k);
   check_size(shape);
   add_reduced(call, shape, call.x().shape[0]);
 }

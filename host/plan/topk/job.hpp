@@ -13,7 +13,7 @@
 namespace nan8 {
 
 /// The most winners of a row. A GPU sorts them in a workgroup's memory.
-inline constexpr int64_t most_winners = 4096;
+inline constexpr int64_t most_winners = NAN8_MAX_K;
 
 struct TopKJob {
   enum Operand : uint8_t { in_x, in_values, in_indices };
