@@ -1,5 +1,5 @@
 /// Reduces segments that have features, a tile of features at a time. A position's features are a
-/// row of the matrix that FeatureSearch reads.
+/// row of the matrix that FeatureSearch reads, or GatheredSearch if the call names the rows.
 #if defined(NAN8_CPU_REDUCE_FEATURES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_REDUCE_FEATURES_INL
 #undef NAN8_CPU_REDUCE_FEATURES_INL
@@ -8,9 +8,11 @@
 #endif
 
 #include <algorithm>
+#include <optional>
 
 #include "host/cpu/reduce/feature_search-inl.hpp"
 #include "host/cpu/reduce/feature_writer-inl.hpp"
+#include "host/cpu/reduce/gathered_search-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
@@ -37,6 +39,7 @@ class FeatureReducer {
         search_(job, copy, scratch, joined_rows_ > 1 ? joined_width : tile_width_),
         winners_(new_partial(scratch)) {
     if (joined_rows_ > 1) joined_winners_ = Partial(scratch, joined_width);
+    if (job.gathered.rows) gathered_.emplace(job, copy, scratch, tile_width_);
   }
 
   void move_to(int64_t tile) {
@@ -44,6 +47,7 @@ class FeatureReducer {
     tile_ = {job_.features.offsets(tile / tiles_across_ * extent_ + first),
              std::min(tile_width_, extent_ - first)};
     search_.set_columns(tile_.count);
+    if (gathered_) gathered_->move_to(tile_.origin[ReduceJob::in_x], tile_.count);
   }
 
   Partial new_partial(Scratch& scratch) const { return {scratch, tile_width_}; }
@@ -51,6 +55,7 @@ class FeatureReducer {
   void reduce(int64_t begin, int64_t end, Partial& partial) const {
     partial.clear();
     if (begin >= end) return;
+    if (gathered_) return gathered_->search(begin, end, partial);
     const int64_t origin =
         tile_.origin[ReduceJob::in_x] + job_.line.offsets(begin)[ReduceJob::in_x];
     if (joined_rows_ > 1 && end - begin > joined_rows_ * tuning::fewest_joined_rows) {
@@ -81,7 +86,8 @@ class FeatureReducer {
   /// Narrow rows that follow one another in memory are read several at a time, to fill the lanes.
   static int64_t rows_to_join(const ReduceJob& job) {
     const Axis& across = job.features.axis[0];
-    if (across.extent >= 2 * lanes<Bits> || across.stride[ReduceJob::in_x] != 1 ||
+    if (job.gathered.rows || across.extent >= 2 * lanes<Bits> ||
+        across.stride[ReduceJob::in_x] != 1 ||
         job.line.axis[0].stride[ReduceJob::in_x] != across.extent) {
       return 1;
     }
@@ -119,6 +125,7 @@ class FeatureReducer {
   int64_t tile_width_;  // as even as whole vectors allow, so that threads get equal work
   int64_t joined_rows_;
   FeatureSearch<Bits> search_;
+  mutable std::optional<GatheredSearch<Bits>> gathered_;  // it remembers the rows' addresses
   Partial winners_;
   Partial joined_winners_{};
   FeatureTile tile_{};

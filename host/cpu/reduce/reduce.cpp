@@ -83,7 +83,7 @@ void reduce_all(const nan8_context& context, const ReduceJob& job) {
   const int threads =
       thread_count(context, (segments.positions * int64_t{sizeof(Bits)} + segments.count * 8) *
                                 job.features.size());
-  if (job.features.rank > 0) return reduce_features<Bits>(job, copy, threads);
+  if (job.features.rank > 0 || job.gathered.rows) return reduce_features<Bits>(job, copy, threads);
   reduce_in_shares([&](Scratch&) HWY_ATTR { return LineReducer<Bits>(job, copy); }, segments,
                    threads);
 }
@@ -102,6 +102,13 @@ bool are_offsets_valid(Segments segments) {
          segments.offset(segments.count) <= segments.positions;
 }
 
+bool are_rows_valid(GatheredRows gathered, int64_t begin, int64_t end) {
+  int64_t bad = 0;
+  for (int64_t i = begin; i < end; ++i)
+    bad |= uint64_t(gathered.rows[i * gathered.stride]) >= uint64_t(gathered.count) ? 1 : 0;
+  return bad == 0;
+}
+
 }  // namespace
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -115,6 +122,11 @@ void run(const nan8_context& context, const ReduceJob& job) {
 
 bool are_offsets_valid(const nan8_context& context, const Segments& segments) {
   return pick_build(context, NAN8_BUILDS_OF(are_offsets_valid))(segments);
+}
+
+bool are_rows_valid(const nan8_context& context, const GatheredRows& gathered, int64_t begin,
+                    int64_t end) {
+  return pick_build(context, NAN8_BUILDS_OF(are_rows_valid))(gathered, begin, end);
 }
 
 }  // namespace nan8::cpu_backend

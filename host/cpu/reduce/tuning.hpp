@@ -38,4 +38,11 @@ inline constexpr int64_t fewest_joined_rows = 16;
 /// The fewest rows in a pass over a tile. Each pass loads and stores all the tile's winners.
 inline constexpr int64_t rows_per_pass = 8;
 
+/// A pass over gathered rows takes about this many bytes of them, and prefetches as many.
+inline constexpr int64_t gathered_pass_bytes = 8 << 10;
+inline constexpr int64_t most_gathered_rows = 32;
+
+/// Their addresses are worked out for this many passes at a time, the last two of them twice.
+inline constexpr int64_t passes_per_window = 12;
+
 }  // namespace nan8::cpu_backend::tuning
