@@ -28,7 +28,8 @@ constexpr Operation operations[] = {
     {NAN8_OPERATION_TOPK, {"x", "options->begin", "options->end"}, 1, describe_topk},
     {NAN8_OPERATION_SEGMENT_TOPK, {"x", "offsets"}, 2, describe_segment_topk},
     {NAN8_OPERATION_QUANTIZE, {"x", "scale"}, 1, describe_quantize},
-    {NAN8_OPERATION_DEQUANTIZE, {"q", "scale"}, 2, describe_with_given_scales},
+    {NAN8_OPERATION_DEQUANTIZE, {"q", "scale"}, 2, describe_dequantize},
+    {NAN8_OPERATION_FAKE_QUANTIZE, {"x", "scale"}, 1, describe_quantize},
     {NAN8_OPERATION_TO_FNUZ, {"q", "scale"}, 2, describe_to_fnuz},
 };
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "host/api/checks/options.hpp"
+#include "host/api/checks/scalar_operand.hpp"
+#include "host/api/checks/seed.hpp"
 #include "host/api/checks/supported_types.hpp"
 #include "host/plan/backends.hpp"
 #include "host/plan/elementwise/operands.hpp"
@@ -12,20 +14,39 @@
 namespace nan8 {
 namespace {
 
-/// The checked arguments that every call with scales has.
-struct ScaledCall {
-  nan8_context context;
-  Tensor in;
-  Tensor out;
-  Tensor scale;
+/// A call's scales: an array that it writes, one that it is given, or a number. A number is checked
+/// as a float32 array in host memory, and then travels in the job.
+class Scales {
+ public:
+  static Scales written(const nan8_tensor* scale) { return Scales(Tensor::output("scale", scale)); }
+  explicit Scales(const nan8_tensor* given) : tensor("scale", given) {}
+  explicit Scales(const nan8_scalar* given)
+      : number(uint32_t(read_scalar("scale", given, rules::format_of(DType::float32)))),
+        tensor(in_host_memory(*number)) {}
+  Scales(const Scales&) = delete;
 
-  ScaledCall(nan8_operation operation, const nan8_context* context, const Tensor& in,
-             const Tensor& out, const Tensor& scale)
-      : context(read_context(context)), in(in), out(out), scale(scale) {
-    check_types(operation, in, out);
-    check_same_shape(out, in);
-    check_disjoint_or_same(out, in);
-    check_disjoint(out, scale);
+  bool are_given() const { return !tensor.is_output; }
+
+  /// Whether the values can be checked without waiting for a device.
+  bool are_readable(const nan8_context& context) const {
+    return number || context.backend == NAN8_BACKEND_CPU;
+  }
+
+  void put_number_in(ScaledOperands& operands) const {
+    if (!number) return;
+    operands.data[ScaledOperands::scales] = nullptr;
+    operands.lone_scale = *number;
+  }
+
+  std::optional<uint32_t> number;
+  const Tensor tensor;
+
+ private:
+  explicit Scales(const Tensor& written) : tensor(written) {}
+
+  static Tensor in_host_memory(uint32_t& bits) {
+    const nan8_tensor view{&bits, NAN8_FLOAT32, 0, nullptr, nullptr};
+    return {"scale", &view};
   }
 };
 
@@ -36,38 +57,155 @@ FillJob fill_scales(const Tensor& scale, uint32_t value) {
   return {scale.format.bytes(), code, map_operands(scale)};
 }
 
-enum class Scales : uint8_t { measured, given };
+/// An optional argument that holds one float32.
+class OneFloat {
+ public:
+  enum class Use : uint8_t { read, written };
 
-void quantize(Scales scales, const nan8_context* context, const nan8_tensor* x,
-              const nan8_block* block, const nan8_tensor* q, const nan8_tensor* scale,
-              const nan8_quantize_options* given_options) {
-  const bool is_static = scales == Scales::given;
-  const ScaledCall call(NAN8_OPERATION_QUANTIZE, context, {"x", x}, Tensor::output("q", q),
-                        is_static ? Tensor("scale", scale) : Tensor::output("scale", scale));
-  const ScaleGrid blocks(call.in, block);
-  if (is_static) {
-    check_given_scale_type(call.scale);
-    blocks.check_scale_shape(call.scale);
-  } else {
-    check_written_scale_type(call.scale);
-    blocks.check_written_shape(call.scale);
-  }
-  const nan8_quantize_options options = read_options("options", given_options);
-  const Overflow overflow = read_enum("options->overflow", options.overflow, Overflow::nan);
-  const rules::ChooseScale choose = read_scale_options(options, call.out.format, call.scale);
-  if (is_static) {
-    check_can_divide_by(call.context, call.scale);
-  } else {
-    check_disjoint(call.scale, call.in);
+  OneFloat(const char* name, const nan8_tensor* given, Use use) {
+    if (given == nullptr) return;
+    check_one_float32(tensor_.emplace(name, given));
+    tensor_->is_output = use == Use::written;
   }
 
-  const FillJob reset = is_static ? FillJob{} : fill_scales(call.scale, choose.of_zeros());
-  if (call.in.size > 0) {
-    run(call.context,
-        QuantizeJob{call.out.dtype, call.in.dtype, overflow, options.divide != 0, is_static, choose,
-                    blocks.operands(call.out, call.in, call.scale), reset});
-  } else if (!is_static && call.scale.size > 0) {
-    run(call.context, reset);
+  const Tensor* get() const { return tensor_ ? &*tensor_ : nullptr; }
+  void* data() const { return tensor_ ? tensor_->data : nullptr; }
+
+ private:
+  std::optional<Tensor> tensor_;
+};
+
+/// Refuses an output that shares a byte with another of the tensors. Absent ones are null.
+void check_outputs_apart(std::initializer_list<const Tensor*> tensors) {
+  for (const auto* a = tensors.begin(); a != tensors.end(); ++a) {
+    for (const auto* b = tensors.begin(); *a != nullptr && b != a; ++b) {
+      if (*b == nullptr) continue;
+      if ((*a)->is_output) {
+        check_disjoint(**a, **b);
+      } else if ((*b)->is_output) {
+        check_disjoint(**b, **a);
+      }
+    }
+  }
+}
+
+/// What the six forms of quantize and fake_quantize differ in, besides their scales.
+struct Quantization {
+  const nan8_tensor* x;
+  const nan8_block* block = nullptr;
+  const nan8_tensor* out;
+  std::optional<nan8_dtype> fake_codes = std::nullopt;  ///< the format that `out` has been through
+  const nan8_tensor* out_scale = nullptr;
+  const nan8_quantize_options* options;
+
+  DType codes_for(const Tensor& in, const Tensor& result) const {
+    if (!fake_codes) {
+      check_types(NAN8_OPERATION_QUANTIZE, in, result);
+      return result.dtype;
+    }
+    const DType codes = result_type(NAN8_OPERATION_FAKE_QUANTIZE, in, "dtype", DType(*fake_codes));
+    if (result.dtype != in.dtype)
+      refuse(NAN8_BAD_TYPE, "out is ", result.format.name, ", but x is ", in.format.name);
+    return codes;
+  }
+};
+
+void quantize(const nan8_context* given_context, const Quantization& call, const Scales& scales) {
+  using enum OneFloat::Use;
+  using enum ScaleGrid::Positions;
+  const nan8_context context = read_context(given_context);
+  const Tensor x("x", call.x);
+  const Tensor out = Tensor::output(call.fake_codes ? "out" : "q", call.out);
+  const Tensor& scale = scales.tensor;
+  const DType codes = call.codes_for(x, out);
+  check_result_shape(out, x, codes_shape(x, call.block, out.format));
+  check_quantize_scale_type(codes, scale, scales.are_given());
+
+  const nan8_quantize_options options = read_options("options", call.options);
+  const ScaleLayout layout = read_scale_layout("options->scale_layout", options.scale_layout);
+  const ScaleGrid grid(x, call.block, layout);
+  scales.are_given() ? grid.check_given(scale) : grid.check_written(scale);
+  grid.check_strides(scale);
+  const Overflow overflow = read_overflow(options, rules::format_of(codes));
+  const rules::ChooseScale choose = read_scale_options(options, rules::format_of(codes), scale);
+  const OneFloat amax_out("options->amax_out", options.amax_out, written);
+  const OneFloat limit("options->amax_limit_array", options.amax_limit_array, read);
+  const OneFloat out_scale("out_scale", call.out_scale, written);
+  check_outputs_apart({&x, &scale, &out, limit.get(), amax_out.get(), out_scale.get()});
+  const std::optional<NoiseSource> noise =
+      read_seed(options.seed, x,
+                {&out, scales.are_given() ? nullptr : &scale, amax_out.get(), out_scale.get()});
+  if (scales.are_given() && scales.are_readable(context)) check_can_divide_by(scale);
+  if (limit.get() != nullptr && context.backend == NAN8_BACKEND_CPU)
+    check_can_limit_by(*limit.get());
+
+  const FillJob reset =
+      scales.are_given() ? FillJob{}
+                         : fill_scales(scale, layout == ScaleLayout::plain ? choose.of_zeros() : 0);
+  if (x.size > 0) {
+    QuantizeJob job{.to = codes,
+                    .from = x.dtype,
+                    .overflow = overflow,
+                    .divide = options.divide != 0,
+                    .is_static = scales.are_given(),
+                    .dequantizes = call.fake_codes.has_value(),
+                    .noise = noise,
+                    .choose_scale = choose,
+                    .amax_limit = static_cast<const uint32_t*>(limit.data()),
+                    .amax_out = static_cast<int32_t*>(amax_out.data()),
+                    .operands = grid.operands(out, x, scale, noise ? needed : unused),
+                    .reset_scales = reset};
+    scales.put_number_in(job.operands);
+    run(context, job);
+  } else if (!scales.are_given() && scale.size > 0) {
+    run(context, reset);
+  }
+  if (out_scale.get() != nullptr && scales.number)
+    run(context, fill_scales(*out_scale.get(), *scales.number));
+}
+
+void dequantize(const nan8_context* given_context, const nan8_tensor* given_q, const Scales& scales,
+                const nan8_block* block, ScaleLayout layout, const nan8_tensor* given_out) {
+  const nan8_context context = read_context(given_context);
+  const Tensor q("q", given_q);
+  const Tensor out = Tensor::output("out", given_out);
+  check_types(NAN8_OPERATION_DEQUANTIZE, q, out);
+  check_result_shape(out, q, values_shape(q));
+  check_outputs_apart({&q, &scales.tensor, &out});
+  const ScaleGrid grid(q, block, layout);
+  check_given_scale_type(NAN8_OPERATION_DEQUANTIZE, scales.tensor);
+  grid.check_given(scales.tensor);
+  grid.check_strides(scales.tensor);
+  if (q.size == 0) return;
+  DequantizeJob job{out.dtype, q.dtype, grid.operands(out, q, scales.tensor)};
+  scales.put_number_in(job.operands);
+  run(context, job);
+}
+
+void to_fnuz(const nan8_context* given_context, const nan8_tensor* given_q, const Scales& scales,
+             const nan8_tensor* given_out, const nan8_tensor* out_scale) {
+  const nan8_context context = read_context(given_context);
+  const Tensor q("q", given_q);
+  const Tensor out = Tensor::output("out", given_out);
+  const Tensor& scale = scales.tensor;
+  check_types(NAN8_OPERATION_TO_FNUZ, q, out);
+  check_same_shape(out, q);
+  check_disjoint_or_same(out, q);
+  check_disjoint(out, scale);
+  check_given_scale_type(NAN8_OPERATION_TO_FNUZ, scale);
+  const Tensor doubled = Tensor::output("out_scale", out_scale);
+  if (doubled.dtype != scale.dtype)
+    refuse(NAN8_BAD_TYPE, "out_scale is ", doubled.format.name, ", but scale is ",
+           scale.format.name);
+  scales.number ? check_one_float32(doubled) : check_same_shape(doubled, scale);
+  for (const Tensor* other : {&q, &out, &scale}) check_disjoint(doubled, *other);
+  if (scales.are_readable(context)) check_can_double(scale);
+
+  if (q.size > 0) run(context, ToFnuzJob{rules::ToFnuz(q.format), map_operands(out, q)});
+  if (scales.number) {
+    run(context, fill_scales(doubled, rules::DoubleScale<uint32_t>(scale.format)(*scales.number)));
+  } else if (doubled.size > 0) {
+    run(context, DoubleScalesJob{doubled.format, map_operands(doubled, scale)});
   }
 }
 
@@ -89,51 +227,88 @@ nan8_status nan8_scale_shape(const nan8_tensor* x, const nan8_block* block, int3
 nan8_status nan8_quantize(const nan8_context* context, const nan8_tensor* x,
                           const nan8_block* block, const nan8_tensor* q, const nan8_tensor* scale,
                           const nan8_quantize_options* options) {
-  return guarded(__func__,
-                 [&] { quantize(Scales::measured, context, x, block, q, scale, options); });
+  return guarded(__func__, [&] {
+    quantize(context, {.x = x, .block = block, .out = q, .options = options},
+             Scales::written(scale));
+  });
 }
 
 nan8_status nan8_quantize_static(const nan8_context* context, const nan8_tensor* x,
                                  const nan8_tensor* scale, const nan8_block* block,
                                  const nan8_tensor* q, const nan8_quantize_options* options) {
-  return guarded(__func__, [&] { quantize(Scales::given, context, x, block, q, scale, options); });
+  return guarded(__func__, [&] {
+    quantize(context, {.x = x, .block = block, .out = q, .options = options}, Scales(scale));
+  });
+}
+
+nan8_status nan8_quantize_scalar(const nan8_context* context, const nan8_tensor* x,
+                                 const nan8_scalar* scale, const nan8_tensor* q,
+                                 const nan8_tensor* out_scale,
+                                 const nan8_quantize_options* options) {
+  return guarded(__func__, [&] {
+    quantize(context, {.x = x, .out = q, .out_scale = out_scale, .options = options},
+             Scales(scale));
+  });
+}
+
+nan8_status nan8_fake_quantize(const nan8_context* context, const nan8_tensor* x,
+                               const nan8_block* block, nan8_dtype dtype, const nan8_tensor* out,
+                               const nan8_tensor* scale, const nan8_quantize_options* options) {
+  return guarded(__func__, [&] {
+    quantize(context, {.x = x, .block = block, .out = out, .fake_codes = dtype, .options = options},
+             Scales::written(scale));
+  });
+}
+
+nan8_status nan8_fake_quantize_static(const nan8_context* context, const nan8_tensor* x,
+                                      const nan8_tensor* scale, const nan8_block* block,
+                                      nan8_dtype dtype, const nan8_tensor* out,
+                                      const nan8_quantize_options* options) {
+  return guarded(__func__, [&] {
+    quantize(context, {.x = x, .block = block, .out = out, .fake_codes = dtype, .options = options},
+             Scales(scale));
+  });
+}
+
+nan8_status nan8_fake_quantize_scalar(const nan8_context* context, const nan8_tensor* x,
+                                      const nan8_scalar* scale, nan8_dtype dtype,
+                                      const nan8_tensor* out,
+                                      const nan8_quantize_options* options) {
+  return guarded(__func__, [&] {
+    quantize(context, {.x = x, .out = out, .fake_codes = dtype, .options = options}, Scales(scale));
+  });
 }
 
 nan8_status nan8_dequantize(const nan8_context* context, const nan8_tensor* q,
                             const nan8_tensor* scale, const nan8_block* block,
                             const nan8_tensor* out) {
+  return guarded(__func__,
+                 [&] { dequantize(context, q, Scales(scale), block, ScaleLayout::plain, out); });
+}
+
+nan8_status nan8_dequantize_with_layout(const nan8_context* context, const nan8_tensor* q,
+                                        const nan8_tensor* scale, const nan8_block* block,
+                                        nan8_scale_layout scale_layout, const nan8_tensor* out) {
   return guarded(__func__, [&] {
-    const ScaledCall call(NAN8_OPERATION_DEQUANTIZE, context, {"q", q}, Tensor::output("out", out),
-                          {"scale", scale});
-    const ScaleGrid blocks(call.in, block);
-    check_given_scale_type(call.scale);
-    blocks.check_scale_shape(call.scale);
-    if (call.in.size == 0) return;
-    run(call.context, DequantizeJob{call.out.dtype, call.in.dtype,
-                                    blocks.operands(call.out, call.in, call.scale)});
+    dequantize(context, q, Scales(scale), block, read_scale_layout("scale_layout", scale_layout),
+               out);
   });
+}
+
+nan8_status nan8_dequantize_scalar(const nan8_context* context, const nan8_tensor* q,
+                                   const nan8_scalar* scale, const nan8_tensor* out) {
+  return guarded(__func__,
+                 [&] { dequantize(context, q, Scales(scale), nullptr, ScaleLayout::plain, out); });
 }
 
 nan8_status nan8_to_fnuz(const nan8_context* context, const nan8_tensor* q,
                          const nan8_tensor* scale, const nan8_tensor* out,
                          const nan8_tensor* out_scale) {
-  return guarded(__func__, [&] {
-    const ScaledCall call(NAN8_OPERATION_TO_FNUZ, context, {"q", q}, Tensor::output("out", out),
-                          {"scale", scale});
-    check_given_scale_type(call.scale);
-    const Tensor doubled = Tensor::output("out_scale", out_scale);
-    if (doubled.dtype != call.scale.dtype) {
-      refuse(NAN8_BAD_TYPE, "out_scale is ", doubled.format.name, ", but scale is ",
-             call.scale.format.name);
-    }
-    check_same_shape(doubled, call.scale);
-    for (const Tensor* other : {&call.in, &call.out, &call.scale}) check_disjoint(doubled, *other);
-    check_can_double(call.context, call.scale);
-    if (call.in.size > 0) {
-      run(call.context, ToFnuzJob{rules::ToFnuz(call.in.format), map_operands(call.out, call.in)});
-    }
-    if (doubled.size > 0) {
-      run(call.context, DoubleScalesJob{doubled.format, map_operands(doubled, call.scale)});
-    }
-  });
+  return guarded(__func__, [&] { to_fnuz(context, q, Scales(scale), out, out_scale); });
+}
+
+nan8_status nan8_to_fnuz_scalar(const nan8_context* context, const nan8_tensor* q,
+                                const nan8_scalar* scale, const nan8_tensor* out,
+                                const nan8_tensor* out_scale) {
+  return guarded(__func__, [&] { to_fnuz(context, q, Scales(scale), out, out_scale); });
 }

@@ -13,6 +13,8 @@ struct Tile {
   Offsets origin;
   int64_t columns;
   int64_t rows;
+  int64_t first_column = 0;  ///< where it starts in its plane
+  int64_t first_row = 0;
 };
 
 class TileGrid {
@@ -43,7 +45,7 @@ class TileGrid {
     const int64_t plane = axes_.rank > 2 ? band / down_.count : 0;
     const Cuts::Piece x = across_[index - band * across_.count];
     const Cuts::Piece y = down_[band - plane * down_.count];
-    Tile tile{axes_.offsets(plane, 2), x.length, y.length};
+    Tile tile{axes_.offsets(plane, 2), x.length, y.length, x.start, y.start};
     for (int k = 0; k < max_operands; ++k) {
       const bool counts_blocks = k == block_operand;
       tile.origin[k] += (counts_blocks ? x.first_block : x.start) * column_stride(k) +

@@ -24,6 +24,8 @@ static inline nan8_tensor nan8_from_dlpack(const DLTensor* from) {
     if (types[i][0] == from->dtype.code && types[i][1] == from->dtype.bits)
       view.dtype = types[i][2];
   }
+  if (from->dtype.code == 17 && from->dtype.bits == 4 && from->dtype.lanes == 2)
+    view.dtype = NAN8_FLOAT4_E2M1FN_X2;
   return view;
 }
 

@@ -29,6 +29,7 @@ enum class DType : nan8_dtype {
   uint64 = NAN8_UINT64,
   boolean = NAN8_BOOL,
   float8_e8m0fnu = NAN8_FLOAT8_E8M0FNU,
+  float4_e2m1fn_x2 = NAN8_FLOAT4_E2M1FN_X2,
 };
 
 enum class Overflow : nan8_overflow {
@@ -43,6 +44,12 @@ enum class ScaleRule : nan8_scale_rule {
   pow2_ceil = NAN8_SCALE_POW2_CEIL,
   pow2_floor = NAN8_SCALE_POW2_FLOOR,
   reciprocal = NAN8_SCALE_RECIPROCAL,
+  pow2_even = NAN8_SCALE_POW2_EVEN,
+};
+
+enum class ScaleLayout : nan8_scale_layout {
+  plain = NAN8_SCALE_LAYOUT_PLAIN,
+  tiles_32x8 = NAN8_SCALE_LAYOUT_32X8,
 };
 
 enum class NanPolicy : nan8_nan_policy {
@@ -73,6 +80,7 @@ using float8_e5m2 = Float<DType::float8_e5m2, uint8_t>;
 using float8_e4m3fnuz = Float<DType::float8_e4m3fnuz, uint8_t>;
 using float8_e5m2fnuz = Float<DType::float8_e5m2fnuz, uint8_t>;
 using float8_e8m0fnu = Float<DType::float8_e8m0fnu, uint8_t>;
+using float4_e2m1fn_x2 = Float<DType::float4_e2m1fn_x2, uint8_t>;  ///< two codes, the first low
 
 /// The dtype of a C++ type. Specialize it to pass a framework's own element types.
 template <class T>

@@ -68,7 +68,11 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
                                       a.choice(1),
                                       pointer_to(limits[0]),
                                       pointer_to(limits[1]),
-                                      pointer_to(limits[2])};
+                                      pointer_to(limits[2]),
+                                      nullptr,
+                                      nullptr,
+                                      nullptr,
+                                      0};
   const Recipe recipe{out.type(),
                       scale.type(),
                       ScaleRule(options.scale_rule),

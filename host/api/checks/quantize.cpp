@@ -46,15 +46,6 @@ void check_values(const Tensor& scale, IsBad is_bad, const char* why) {
          " at row-major position ", position, why);
 }
 
-/// The float32 nearest to 1 / `x`, for an fp8 value. It is worked out in integers, since the caller
-/// may have set another rounding mode.
-uint32_t reciprocal_of(uint32_t x) {
-  const uint64_t significand = (x & f32::mantissa) + f32::smallest_normal;
-  const uint64_t one = uint64_t{2} << (2 * f32::mantissa_bits);
-  const uint32_t exponent = 2 * f32::bias - 2 - (x >> f32::mantissa_bits);
-  return (exponent << f32::mantissa_bits) + uint32_t((one + significand / 2) / significand);
-}
-
 uint32_t read_float32(const char* name, const nan8_scalar* given, uint32_t least, uint32_t most,
                       const char* range) {
   const auto bits = uint32_t(read_scalar(name, given, float32));
@@ -64,13 +55,9 @@ uint32_t read_float32(const char* name, const nan8_scalar* given, uint32_t least
   return bits;
 }
 
-bool gives_powers_of_two(ScaleRule rule) {
-  return rule != ScaleRule::exact && rule != ScaleRule::reciprocal;
-}
-
-uint32_t read_min_scale(const nan8_scalar* given, ScaleRule rule) {
+uint32_t read_min_scale(const nan8_scalar* given, bool gives_powers_of_two) {
   const char* name = "options->min_scale";
-  if (!gives_powers_of_two(rule)) {
+  if (!gives_powers_of_two) {
     return read_float32(name, given, rules::smallest_scale, f32::largest,
                         "finite and at least 2^-127");
   }
@@ -81,8 +68,7 @@ uint32_t read_min_scale(const nan8_scalar* given, ScaleRule rule) {
 
 }  // namespace
 
-void check_can_divide_by(const nan8_context& context, const Tensor& scale) {
-  if (context.backend != NAN8_BACKEND_CPU) return;
+void check_can_divide_by(const Tensor& scale) {
   with_scale_type(scale.dtype, [&]<class Scale>(Scale) {
     check_values<Scale>(
         scale,
@@ -91,8 +77,7 @@ void check_can_divide_by(const nan8_context& context, const Tensor& scale) {
   });
 }
 
-void check_can_double(const nan8_context& context, const Tensor& scale) {
-  if (context.backend != NAN8_BACKEND_CPU) return;
+void check_can_double(const Tensor& scale) {
   with_scale_type(scale.dtype, [&]<class Scale>(Scale) {
     const rules::DoubleScale<BitsOf<Scale>> rule(scale.format);
     check_values<Scale>(
@@ -101,32 +86,52 @@ void check_can_double(const nan8_context& context, const Tensor& scale) {
   });
 }
 
+void check_can_limit_by(const Tensor& limit) {
+  check_values<float>(
+      limit, [](uint32_t code) { return code == 0 || code > f32::infinity; },
+      ", but should be above 0");
+}
+
+void check_one_float32(const TensorType& tensor) {
+  if (tensor.dtype != DType::float32)
+    refuse(NAN8_BAD_TYPE, tensor.name, " is ", tensor.format.name, ", but should be float32");
+  if (tensor.size != 1)
+    refuse(NAN8_BAD_VALUE, tensor.name, " has shape ", tensor.shape, ", but should be one value");
+}
+
+ScaleLayout read_scale_layout(const char* name, int64_t layout) {
+  if (layout != NAN8_SCALE_LAYOUT_PLAIN && layout != NAN8_SCALE_LAYOUT_32X8)
+    refuse(NAN8_BAD_VALUE, name, " is ", layout, ", which is not one of 0 to 1");
+  return ScaleLayout(layout);
+}
+
+Overflow read_overflow(const nan8_quantize_options& options, const rules::Format& to) {
+  const Overflow overflow = read_enum("options->overflow", options.overflow, Overflow::nan);
+  if (overflow == Overflow::nan && !to.has_nan())
+    refuse(NAN8_BAD_VALUE, "options->overflow is nan, but ", to.name, " has no NaN");
+  return overflow;
+}
+
 rules::ChooseScale read_scale_options(const nan8_quantize_options& options, const rules::Format& to,
                                       const TensorType& scale) {
-  const bool is_e8m0 = scale.dtype == DType::float8_e8m0fnu;
-  ScaleRule rule = read_enum("options->scale_rule", options.scale_rule, ScaleRule::reciprocal);
-  if (rule == ScaleRule::by_scale_type) rule = is_e8m0 ? ScaleRule::pow2_ceil : ScaleRule::exact;
-  if (is_e8m0 && !gives_powers_of_two(rule)) {
+  const ScaleRule rule = read_enum("options->scale_rule", options.scale_rule, ScaleRule::pow2_even);
+  const uint64_t bound =
+      options.bound != nullptr ? read_exact_magnitude("options->bound", options.bound, to) : 0;
+  rules::ChooseScale choose = rules::scale_chooser(
+      to, scale.dtype, rule, uint32_t(rules::widen_magnitude(float32, to, bound)));
+  if (scale.dtype == DType::float8_e8m0fnu && choose.gives_powers_of_two == 0) {
     refuse(NAN8_BAD_VALUE, "options->scale_rule is ",
            rule == ScaleRule::exact ? "exact" : "reciprocal", ", but ", scale.name, " is ",
            scale.format.name, ", which holds only powers of two");
   }
-  const uint64_t bound_code = options.bound != nullptr
-                                  ? read_exact_magnitude("options->bound", options.bound, to)
-                                  : to.largest();
-  const auto bound = uint32_t(rules::widen_magnitude(float32, to, bound_code));
-  rules::ChooseScale choose{.rule = rule,
-                            .gives_powers_of_two = gives_powers_of_two(rule),
-                            .bound = bound,
-                            .reciprocal_of_bound = reciprocal_of(bound),
-                            .amax_limit = f32::largest,
-                            .min_scale = is_e8m0 ? rules::smallest_scale : f32::smallest_normal,
-                            .rounds_to_bfloat16 = scale.dtype == DType::bfloat16};
   if (options.amax_limit != nullptr) {
+    if (options.amax_limit_array != nullptr)
+      refuse(NAN8_BAD_VALUE, "options->amax_limit and options->amax_limit_array are both set");
     choose.amax_limit =
         read_float32("options->amax_limit", options.amax_limit, 1, f32::infinity, "above 0");
   }
-  if (options.min_scale != nullptr) choose.min_scale = read_min_scale(options.min_scale, rule);
+  if (options.min_scale != nullptr)
+    choose.min_scale = read_min_scale(options.min_scale, choose.gives_powers_of_two != 0);
   return choose;
 }
 

@@ -15,6 +15,31 @@ int64_t extent_from_end(const TensorType& tensor, int axis) {
   return -axis <= tensor.rank() ? tensor.shape[tensor.rank() + axis] : 1;
 }
 
+/// The input's shape with its last extent divided and multiplied.
+ResultShape with_last_axis_scaled(const TensorType& input, int64_t divisor, int64_t multiplier) {
+  if (input.rank() == 0)
+    refuse(NAN8_BAD_VALUE, input.name, " has no axes, but fp4 codes are packed along the last");
+  ResultShape result = same_shape(input);
+  --result.rank;
+  result.push_from(input, 0, result.rank, divisor, 0, multiplier);
+  return result;
+}
+
+ResultShape scales_shape_32x8(const TensorType& x, const nan8_block* block) {
+  if (block == nullptr || block->rows != 1 || block->columns != 32)
+    refuse(NAN8_BAD_VALUE, "the 32x8 layout of scales needs a block of (1, 32)");
+  const int rank = x.rank();
+  if (rank < 2) {
+    refuse(NAN8_BAD_VALUE, x.name, " has shape ", x.shape,
+           ", but the 32x8 layout of scales is for matrices");
+  }
+  ResultShape result;
+  for (int i = 0; i < rank - 2; ++i) result.push_from(x, 0, i);
+  result.push_from(x, 0, rank - 2, 32, 0, 32);
+  result.push_from(x, 0, rank - 1, 8 * block->columns / x.format.codes_per_element(), 0, 8);
+  return result;
+}
+
 }  // namespace
 
 void ResultShape::push_constant(int64_t extent) {
@@ -84,7 +109,35 @@ ResultShape scan_shape() {
   return result;
 }
 
-ResultShape scales_shape(const TensorType& x, const nan8_block* block) {
+ResultShape codes_shape(const TensorType& x, const nan8_block* block, const rules::Format& format) {
+  if (format.codes_per_element() == 1) return same_shape(x);
+  const ResultShape result = with_last_axis_scaled(x, 2, 1);
+  const int64_t columns = x.shape.back();
+  if (columns != unknown && columns % 2 != 0) {
+    refuse(NAN8_BAD_VALUE, x.name, " has shape ", x.shape, ", but ", format.name,
+           " packs two codes in a byte, so the last axis must be even");
+  }
+  if (block != nullptr && block->columns % 2 == 1 && block->columns < columns) {
+    refuse(NAN8_BAD_VALUE, "block is (", block->rows, ", ", block->columns, "), but ", format.name,
+           " packs two codes in a byte, so its width must be even");
+  }
+  return result;
+}
+
+ResultShape values_shape(const TensorType& q) {
+  return q.format.codes_per_element() == 1 ? same_shape(q) : with_last_axis_scaled(q, 1, 2);
+}
+
+void check_result_shape(const TensorType& output, const TensorType& input,
+                        const ResultShape& shape) {
+  if (std::ranges::equal(output.shape, shape.shape())) return;
+  if (std::ranges::equal(input.shape, shape.shape())) check_same_shape(output, input);
+  refuse(NAN8_BAD_VALUE, output.name, " has shape ", output.shape, ", but ", input.name, " has ",
+         input.shape, ", which with two codes in a byte needs ", shape.shape());
+}
+
+ResultShape scales_shape(const TensorType& x, const nan8_block* block, ScaleLayout layout) {
+  if (layout == ScaleLayout::tiles_32x8) return scales_shape_32x8(x, block);
   ResultShape result;
   if (block == nullptr) return result;
   const auto is_extent = [](int64_t extent) { return extent > 0 || extent == -1; };
@@ -98,6 +151,8 @@ ResultShape scales_shape(const TensorType& x, const nan8_block* block) {
     const int64_t extent = i == rank - 1 ? block->columns : i == rank - 2 ? block->rows : 1;
     if (extent == -1) {
       result.push_constant(1);
+    } else if (i == rank - 1 && x.format.codes_per_element() == 2 && x.shape[i] > 0) {
+      result.push_constant((2 * x.shape[i] - 1) / extent + 1);  // of no result, so with no origin
     } else {
       result.push_from(x, 0, i, extent);
     }

@@ -36,8 +36,18 @@ void check_broadcast(const TensorType& out, const TensorType& input);
 
 ResultShape scan_shape();
 
-/// The scales' own shape. Each origin's divisor is the block's extent, unless it is the whole axis.
-ResultShape scales_shape(const TensorType& x, const nan8_block* block);
+/// The shape of `x`'s codes in `format`, and that of the values of the codes `q`. They differ from
+/// the input's for fp4 alone, which packs its last axis.
+ResultShape codes_shape(const TensorType& x, const nan8_block* block, const rules::Format& format);
+ResultShape values_shape(const TensorType& q);
+
+/// The scales' own shape, with the least padding that the layout allows.
+ResultShape scales_shape(const TensorType& x, const nan8_block* block,
+                         ScaleLayout layout = ScaleLayout::plain);
+
+/// Refuses an output that lacks the shape which `input` gives it.
+void check_result_shape(const TensorType& output, const TensorType& input,
+                        const ResultShape& shape);
 
 /// The axes that a reduction runs over.
 class ReducedAxes {

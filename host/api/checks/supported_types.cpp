@@ -17,6 +17,7 @@ constexpr TypeSet set_of(Types... types) {
 
 using enum DType;
 constexpr TypeSet fp8 = set_of(float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz);
+constexpr TypeSet fp4 = set_of(float4_e2m1fn_x2);
 constexpr TypeSet wide_floats = set_of(float64, float32, float16, bfloat16);
 constexpr TypeSet floats = fp8 | wide_floats;
 constexpr TypeSet e8m0 = set_of(float8_e8m0fnu);
@@ -43,9 +44,10 @@ struct Signature {
 };
 
 constexpr Signature signatures[] = {
-    {NAN8_OPERATION_CAST, floats, fp8,
-     "a float type to fp8, or fp8 or float8_e8m0fnu to a float type"},
-    {NAN8_OPERATION_CAST, fp8 | e8m0, floats},
+    {NAN8_OPERATION_CAST, floats | e8m0, floats,
+     "a float type or float8_e8m0fnu to a float type; fp4 has no NaN and needs scales, so it is "
+     "for "
+     "quantize and dequantize"},
     {NAN8_OPERATION_MIN_MAX, numbers, same_as_input, "a float or integer type to the same type"},
     {NAN8_OPERATION_CLASSIFY, numbers | e8m0, set_of(boolean), "a float or integer type to bool"},
     {NAN8_OPERATION_SCAN, numbers | e8m0, set_of(int64), "a float or integer type to int64"},
@@ -53,8 +55,10 @@ constexpr Signature signatures[] = {
      "a float or integer type to int32 or int64 indices", int64},
     {NAN8_OPERATION_FOLD_MIN_MAX, numbers, same_as_input,
      "a float or integer type to values of the same type"},
-    {NAN8_OPERATION_QUANTIZE, wide_floats, fp8, "float64, float32, float16 or bfloat16 to fp8"},
-    {NAN8_OPERATION_DEQUANTIZE, fp8, wide_floats, "fp8 to float64, float32, float16 or bfloat16"},
+    {NAN8_OPERATION_QUANTIZE, wide_floats, fp8 | fp4,
+     "float64, float32, float16 or bfloat16 to fp8 or fp4"},
+    {NAN8_OPERATION_DEQUANTIZE, fp8 | fp4, wide_floats,
+     "fp8 or fp4 to float64, float32, float16 or bfloat16"},
     {NAN8_OPERATION_TO_FNUZ, set_of(float8_e4m3fn), set_of(float8_e4m3fnuz),
      "float8_e4m3fn to float8_e4m3fnuz, or float8_e5m2 to float8_e5m2fnuz"},
     {NAN8_OPERATION_TO_FNUZ, set_of(float8_e5m2), set_of(float8_e5m2fnuz)},
@@ -64,6 +68,9 @@ constexpr Signature signatures[] = {
 nan8_operation listed_as(nan8_operation operation) {
   switch (operation) {
     case NAN8_OPERATION_CLAMP: return NAN8_OPERATION_MIN_MAX;
+    case NAN8_OPERATION_FAKE_QUANTIZE: return NAN8_OPERATION_QUANTIZE;
+    case NAN8_OPERATION_TOPK:
+    case NAN8_OPERATION_SEGMENT_TOPK:
     case NAN8_OPERATION_SEGMENT_ARG_MIN_MAX: return NAN8_OPERATION_ARG_MIN_MAX;
     case NAN8_OPERATION_SEGMENT_FOLD_MIN_MAX: return NAN8_OPERATION_FOLD_MIN_MAX;
     default: return operation;
@@ -117,11 +124,29 @@ DType result_type(nan8_operation operation, const TensorType& x, const char* nam
   return row.by_default;
 }
 
-void check_given_scale_type(const TensorType& scale) {
+DType default_scale_type(DType codes) {
+  return codes == DType::float4_e2m1fn_x2 ? DType::float8_e8m0fnu : float32;
+}
+
+void check_given_scale_type(nan8_operation operation, const TensorType& scale) {
+  if (operation == NAN8_OPERATION_DEQUANTIZE) {
+    return check_scale_type(
+        scale, given_scales | set_of(DType::float8_e4m3fn),
+        "scales are float32, bfloat16, float16, float8_e8m0fnu or float8_e4m3fn");
+  }
   check_scale_type(scale, given_scales, "scales are float32, bfloat16, float16 or float8_e8m0fnu");
 }
 
-void check_written_scale_type(const TensorType& scale) {
+void check_quantize_scale_type(DType codes, const TensorType& scale, bool is_given) {
+  if (codes == DType::float4_e2m1fn_x2) {
+    if (is_given) {
+      refuse(NAN8_BAD_VALUE, scale.name,
+             " is given, but float4_e2m1fn_x2 has no NaN, and records one in a scale that the call "
+             "writes");
+    }
+    return check_scale_type(scale, e8m0, "the scales of float4_e2m1fn_x2 are float8_e8m0fnu");
+  }
+  if (is_given) return check_given_scale_type(NAN8_OPERATION_QUANTIZE, scale);
   check_scale_type(scale, written_scales,
                    "scales are written as float32, bfloat16 or float8_e8m0fnu");
 }

@@ -13,9 +13,12 @@ void check_types(nan8_operation operation, const TensorType& x, const TensorType
 DType result_type(nan8_operation operation, const TensorType& x, const char* name = nullptr,
                   DType wanted = DType::none);
 
-inline constexpr DType default_scale_type = DType::float32;
+/// That of the scales which quantize writes for these codes.
+DType default_scale_type(DType codes);
 
-void check_given_scale_type(const TensorType& scale);
-void check_written_scale_type(const TensorType& scale);
+/// For the scales of dequantize and to_fnuz.
+void check_given_scale_type(nan8_operation operation, const TensorType& scale);
+
+void check_quantize_scale_type(DType codes, const TensorType& scale, bool is_given);
 
 }  // namespace nan8

@@ -48,7 +48,7 @@ void describe_reduction(Description& call);
 void describe_segments(Description& call);
 void describe_topk(Description& call);
 void describe_segment_topk(Description& call);
-void describe_with_given_scales(Description& call);
+void describe_dequantize(Description& call);
 void describe_quantize(Description& call);
 void describe_to_fnuz(Description& call);
 

@@ -29,7 +29,7 @@ HWY_INLINE Vec<int32_t> choose_scale(const rules::ChooseScale& rule, Vec<int32_t
     const Vec<int32_t> normalized = select(hn::Lt(a, splat<int32_t>(f32::smallest_normal)),
                                            hn::Sub(lifted, splat<int32_t>(rule.subnormal_lift)), a);
     const Vec<int32_t> exponent = hn::Add(
-        hn::ShiftRight<f32::mantissa_bits>(hn::Sub(normalized, splat<int32_t>(rule.subtrahend()))),
+        hn::ShiftRight<f32::mantissa_bits>(hn::Sub(normalized, splat<int32_t>(rule.subtrahend))),
         splat<int32_t>(f32::bias));
     scale = hn::ShiftLeft<f32::mantissa_bits>(
         hn::Min(hn::Max(exponent, splat<int32_t>(0)), splat<int32_t>(2 * f32::bias)));

@@ -50,8 +50,9 @@ enum {
   NAN8_UINT16 = 14,
   NAN8_UINT32 = 15,
   NAN8_UINT64 = 16,
-  NAN8_BOOL = 17,           ///< an integer type that holds 0 and 1
-  NAN8_FLOAT8_E8M0FNU = 18  ///< for scales: 2^(code - 127), and FF is NaN
+  NAN8_BOOL = 17,             ///< an integer type that holds 0 and 1
+  NAN8_FLOAT8_E8M0FNU = 18,   ///< for scales: 2^(code - 127), and FF is NaN
+  NAN8_FLOAT4_E2M1FN_X2 = 19  ///< a byte of two fp4 codes, the first in its low half
 };
 
 enum { NAN8_MAX_RANK = 8 };

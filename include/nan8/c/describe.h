@@ -23,7 +23,7 @@ enum {
   NAN8_OPERATION_CLAMP = 10,                 ///< x, [lo], [hi] -> out
   NAN8_OPERATION_SEGMENT_ARG_MIN_MAX = 11,   ///< x, offsets, [rows] -> values, indices
   NAN8_OPERATION_SEGMENT_FOLD_MIN_MAX = 12,  ///< x, offsets, [rows] -> values
-  NAN8_OPERATION_FAKE_QUANTIZE = 13,         ///< x, [scale] -> out
+  NAN8_OPERATION_FAKE_QUANTIZE = 13,         ///< x -> out, scale; or x, scale -> out
   NAN8_OPERATION_TOPK = 14,                  ///< x, [begin], [end] -> values, indices
   NAN8_OPERATION_SEGMENT_TOPK = 15           ///< x, offsets -> values, indices
 };
@@ -56,14 +56,14 @@ typedef struct nan8_result {
 /// What a call's results depend on besides its inputs. An operation reads only its own fields.
 typedef struct nan8_describe_options {
   uint32_t size;
-  nan8_dtype dtype;         ///< of cast's or dequantize's out, of q, or of indices (int64 if 0)
-  nan8_dtype scale_dtype;   ///< of the scales that quantize writes; float32 if 0
+  nan8_dtype dtype;         ///< of out, of the codes that are made, or of indices (int64 if 0)
+  nan8_dtype scale_dtype;   ///< of written scales; if 0, float32, or e8m0 for fp4
   int32_t keep_axes;        ///< if not 0, reduced axes stay, with length 1
   const nan8_block* block;  ///< of quantize and dequantize
   const int64_t* axes;      ///< those to reduce; NULL means all
   int64_t axis_count;
   int64_t k;             ///< of top-k, whose axis is the one in `axes`
-  int64_t scale_layout;  ///< of quantize and dequantize
+  int64_t scale_layout;  ///< a nan8_scale_layout
 } nan8_describe_options;
 
 /// Gives the type and shape of each result of a call, or the refusal that the call would give for

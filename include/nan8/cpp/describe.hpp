@@ -15,7 +15,7 @@ struct DescribeOptions {
   std::optional<Dims> axes = std::nullopt;  ///< those to reduce; all, if there is no list
   bool keep_axes = false;
   int64_t k = 0;
-  int64_t scale_layout = 0;
+  ScaleLayout scale_layout = ScaleLayout::plain;
 };
 
 template <>

@@ -24,6 +24,10 @@ struct QuantizeOptions {
   std::optional<Scalar> min_scale = std::nullopt;
   bool divide = false;
   Overflow overflow = Overflow::saturate;
+  ScaleLayout scale_layout = ScaleLayout::plain;
+  std::optional<Seed> seed = std::nullopt;  ///< asks for stochastic rounding
+  std::optional<Output> amax_out = std::nullopt;
+  std::optional<Input> amax_limit_array = std::nullopt;
 };
 
 template <>
@@ -37,16 +41,28 @@ struct detail::AsC<Block> {
 template <>
 struct detail::AsC<QuantizeOptions> : Pointed<nan8_quantize_options>, Pinned {
   AsC<std::optional<Scalar>> bound, amax_limit, min_scale;
+  AsC<std::optional<Seed>> seed;
+  AsC<std::optional<Output>> amax_out;
+  AsC<std::optional<Input>> amax_limit_array;
 
   explicit AsC(const QuantizeOptions& options)
-      : bound(options.bound), amax_limit(options.amax_limit), min_scale(options.min_scale) {
+      : bound(options.bound),
+        amax_limit(options.amax_limit),
+        min_scale(options.min_scale),
+        seed(options.seed),
+        amax_out(options.amax_out),
+        amax_limit_array(options.amax_limit_array) {
     value = {sizeof(value),
              nan8_overflow(options.overflow),
              nan8_scale_rule(options.scale_rule),
              options.divide ? 1 : 0,
              bound,
              amax_limit,
-             min_scale};
+             min_scale,
+             seed,
+             amax_out,
+             amax_limit_array,
+             int64_t(options.scale_layout)};
   }
 };
 
@@ -66,13 +82,45 @@ inline void quantize_static(const Context& on, const Input& x, const Input& scal
                             const QuantizeOptions& options = {}) {
   detail::call(nan8_quantize_static, on, x, scale, block, q, options);
 }
+inline void quantize_static(const Context& on, const Input& x, Scalar scale, const Output& q,
+                            const QuantizeOptions& options = {}) {
+  detail::call(nan8_quantize_scalar, on, x, scale, q, std::optional<Output>(), options);
+}
+
+inline void fake_quantize(const Context& on, const Input& x, const Block& block, DType dtype,
+                          const Output& out, const Output& scale,
+                          const QuantizeOptions& options = {}) {
+  detail::call(nan8_fake_quantize, on, x, block, nan8_dtype(dtype), out, scale, options);
+}
+inline void fake_quantize_static(const Context& on, const Input& x, const Input& scale,
+                                 const Block& block, DType dtype, const Output& out,
+                                 const QuantizeOptions& options = {}) {
+  detail::call(nan8_fake_quantize_static, on, x, scale, block, nan8_dtype(dtype), out, options);
+}
+inline void fake_quantize_static(const Context& on, const Input& x, Scalar scale, DType dtype,
+                                 const Output& out, const QuantizeOptions& options = {}) {
+  detail::call(nan8_fake_quantize_scalar, on, x, scale, nan8_dtype(dtype), out, options);
+}
+
 inline void dequantize(const Context& on, const Input& q, const Input& scale, const Block& block,
                        const Output& out) {
   detail::call(nan8_dequantize, on, q, scale, block, out);
 }
+inline void dequantize(const Context& on, const Input& q, const Input& scale, const Block& block,
+                       ScaleLayout layout, const Output& out) {
+  detail::call(nan8_dequantize_with_layout, on, q, scale, block, nan8_scale_layout(layout), out);
+}
+inline void dequantize(const Context& on, const Input& q, Scalar scale, const Output& out) {
+  detail::call(nan8_dequantize_scalar, on, q, scale, out);
+}
+
 inline void to_fnuz(const Context& on, const Input& q, const Input& scale, const Output& out,
                     const Output& out_scale) {
   detail::call(nan8_to_fnuz, on, q, scale, out, out_scale);
+}
+inline void to_fnuz(const Context& on, const Input& q, Scalar scale, const Output& out,
+                    const Output& out_scale) {
+  detail::call(nan8_to_fnuz_scalar, on, q, scale, out, out_scale);
 }
 
 }  // namespace nan8

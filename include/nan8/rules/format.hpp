@@ -31,6 +31,9 @@ struct Format {
   /// The size of the integer that holds one code, in its low bits.
   constexpr int bytes() const { return (bits + 7) / 8; }
 
+  /// An array's element is at least a byte, so four-bit codes are packed in pairs.
+  constexpr int codes_per_element() const { return bits == 4 ? 2 : 1; }
+
   constexpr bool is_float() const { return encoding <= Encoding::power_of_two; }
   constexpr bool has_nan() const { return is_float() && encoding != Encoding::all_finite; }
   constexpr bool has_infinity() const { return encoding == Encoding::ieee; }
@@ -84,25 +87,26 @@ constexpr Format format_of(DType type) {
   using enum Encoding;
   // clang-format off
   switch (type) {
-    case DType::float64:         return {"float64",         64, ieee,         52, 1023};
-    case DType::float32:         return {"float32",         32, ieee,         23, 127};
-    case DType::float16:         return {"float16",         16, ieee,         10, 15};
-    case DType::bfloat16:        return {"bfloat16",        16, ieee,         7,  127};
-    case DType::float8_e4m3fn:   return {"float8_e4m3fn",   8,  top_nan,      3,  7};
-    case DType::float8_e5m2:     return {"float8_e5m2",     8,  ieee,         2,  15};
-    case DType::float8_e4m3fnuz: return {"float8_e4m3fnuz", 8,  zero_nan,     3,  8};
-    case DType::float8_e5m2fnuz: return {"float8_e5m2fnuz", 8,  zero_nan,     2,  16};
-    case DType::float8_e8m0fnu:  return {"float8_e8m0fnu",  8,  power_of_two, 0,  127};
-    case DType::int8:            return {"int8",            8,  signed_integer};
-    case DType::int16:           return {"int16",           16, signed_integer};
-    case DType::int32:           return {"int32",           32, signed_integer};
-    case DType::int64:           return {"int64",           64, signed_integer};
-    case DType::uint8:           return {"uint8",           8,  unsigned_integer};
-    case DType::uint16:          return {"uint16",          16, unsigned_integer};
-    case DType::uint32:          return {"uint32",          32, unsigned_integer};
-    case DType::uint64:          return {"uint64",          64, unsigned_integer};
-    case DType::boolean:         return {"bool",            1,  unsigned_integer};
-    case DType::none:            break;
+    case DType::float64:          return {"float64",          64, ieee,         52, 1023};
+    case DType::float32:          return {"float32",          32, ieee,         23, 127};
+    case DType::float16:          return {"float16",          16, ieee,         10, 15};
+    case DType::bfloat16:         return {"bfloat16",         16, ieee,         7,  127};
+    case DType::float8_e4m3fn:    return {"float8_e4m3fn",    8,  top_nan,      3,  7};
+    case DType::float8_e5m2:      return {"float8_e5m2",      8,  ieee,         2,  15};
+    case DType::float8_e4m3fnuz:  return {"float8_e4m3fnuz",  8,  zero_nan,     3,  8};
+    case DType::float8_e5m2fnuz:  return {"float8_e5m2fnuz",  8,  zero_nan,     2,  16};
+    case DType::float8_e8m0fnu:   return {"float8_e8m0fnu",   8,  power_of_two, 0,  127};
+    case DType::float4_e2m1fn_x2: return {"float4_e2m1fn_x2", 4,  all_finite,   1,  1};
+    case DType::int8:             return {"int8",             8,  signed_integer};
+    case DType::int16:            return {"int16",            16, signed_integer};
+    case DType::int32:            return {"int32",            32, signed_integer};
+    case DType::int64:            return {"int64",            64, signed_integer};
+    case DType::uint8:            return {"uint8",            8,  unsigned_integer};
+    case DType::uint16:           return {"uint16",           16, unsigned_integer};
+    case DType::uint32:           return {"uint32",           32, unsigned_integer};
+    case DType::uint64:           return {"uint64",           64, unsigned_integer};
+    case DType::boolean:          return {"bool",             1,  unsigned_integer};
+    case DType::none:             break;
   }
   // clang-format on
   return {};

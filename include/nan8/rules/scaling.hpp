@@ -65,8 +65,8 @@ constexpr uint32_t read_scale(BitsOf<Scale> code) {
   if constexpr (dtype_of<Scale> == DType::float8_e8m0fnu) {
     const uint32_t power = max_of(uint32_t{code} << f32::mantissa_bits, smallest_scale);
     return power == f32::infinity ? f32::nan : power;
-  } else if constexpr (dtype_of<Scale> == DType::float16) {
-    return widen<uint32_t>(format_of(DType::float32), format_of(DType::float16), code);
+  } else if constexpr (format_of(dtype_of<Scale>).bias != f32::bias) {
+    return widen<uint32_t>(format_of(DType::float32), format_of(dtype_of<Scale>), code);
   } else {
     return uint32_t{code} << (32 - 8 * sizeof(Scale));
   }
@@ -78,11 +78,32 @@ constexpr Bits stored_scale(uint32_t scale) {
   return Bits(scale >> (sizeof(Bits) == 1 ? f32::mantissa_bits : 32 - 8 * sizeof(Bits)));
 }
 
+/// Where the scale in `row` and `column` lies among a matrix's scales in the 32x8 layout. That cuts
+/// the matrix into tiles of 32 by 8, in row-major order. In a tile, each four bytes are the scales
+/// that one lane of a matrix instruction wants: those of rows r and r + 16 in column c, and then
+/// in column c + 4. So (17, 5) is in the word of (1, 1), which starts at 68, and is its last byte.
+constexpr int64_t offset_32x8(int64_t row, int64_t column, int64_t padded_columns) {
+  const int64_t in_tile = (column & 3) << 6 | (row & 15) << 2 | (column >> 1 & 2) | (row >> 4 & 1);
+  return (row & ~31) * padded_columns + (column & ~7) * 32 + in_tile;
+}
+
+/// fp4 has no code for a NaN or Inf, so one that isn't to be saturated spoils its block: the scale
+/// is NaN, and every code 0. As bits that is the greatest scale, so it survives a measurement in
+/// pieces.
+constexpr bool spoils_block(uint32_t magnitude, Overflow overflow) {
+  return magnitude > (overflow == Overflow::saturate_inf ? f32::infinity : f32::largest);
+}
+
 /// A block's scale, from its amax. The scale never falls as the amax rises, so a block may be
 /// measured in pieces, and the largest of their scales kept.
 struct ChooseScale {
   ScaleRule rule;
   int32_t gives_powers_of_two;
+  /// Subtracting floats' bits subtracts their exponents, and borrows one if the first has the
+  /// smaller mantissa. So an amax's bits less these have the scale's logarithm in the exponent
+  /// field: rounded up for pow2_ceil, with the mantissas ignored for pow2_floor, and after adding
+  /// half a unit of the codes' format for pow2_even.
+  int32_t subtrahend;
   uint32_t bound;
   uint32_t reciprocal_of_bound;
   uint32_t amax_limit;
@@ -90,13 +111,6 @@ struct ChooseScale {
   int32_t rounds_to_bfloat16;
 
   static constexpr uint32_t largest_bfloat16 = f32::largest & 0xffff0000;
-
-  /// Subtracting floats' bits subtracts their exponents, and borrows one if the first has the
-  /// smaller mantissa. So an amax's bits less these have the scale's logarithm in the exponent
-  /// field: rounded up for pow2_ceil, and with the mantissas ignored for pow2_floor.
-  constexpr int32_t subtrahend() const {
-    return int32_t(rule == ScaleRule::pow2_ceil ? bound - f32::mantissa : bound & ~f32::mantissa);
-  }
 
   /// A subnormal is normalized by converting its bits, as an integer, to float. That multiplies it
   /// by 2^149, which subtracting this from the result's bits undoes.
@@ -111,7 +125,7 @@ struct ChooseScale {
       const int32_t normalized = a >= f32::smallest_normal
                                      ? int32_t(a)
                                      : int32_t(bits_of(float(max_of(a, 1U)))) - subnormal_lift;
-      const int32_t exponent = ((normalized - subtrahend()) >> f32::mantissa_bits) + f32::bias;
+      const int32_t exponent = ((normalized - subtrahend) >> f32::mantissa_bits) + f32::bias;
       scale = uint32_t(min_of(max_of(exponent, 0), 2 * f32::bias)) << f32::mantissa_bits;
     }
     return storable(scale);
@@ -128,6 +142,35 @@ struct ChooseScale {
     return round_to_upper_half(min_of(scale, largest_bfloat16)) & 0xffff0000;
   }
 };
+
+/// The float32 nearest to 1 / `x`, for a value of fp8 or fp4. It is worked out in integers, since
+/// the caller may have set another rounding mode.
+constexpr uint32_t reciprocal_of(uint32_t x) {
+  const uint64_t significand = (x & f32::mantissa) + f32::smallest_normal;
+  const uint64_t one = uint64_t{2} << (2 * f32::mantissa_bits);
+  const uint32_t exponent = 2 * f32::bias - 2 - (x >> f32::mantissa_bits);
+  return (exponent << f32::mantissa_bits) + uint32_t((one + significand / 2) / significand);
+}
+
+/// The rule for codes of the format `to`, with no `amax_limit` and the default `min_scale`. A
+/// `bound` of 0 means the format's largest value.
+constexpr ChooseScale scale_chooser(const Format& to, DType scale_type,
+                                    ScaleRule rule = ScaleRule::by_scale_type, uint32_t bound = 0) {
+  using enum ScaleRule;
+  const bool is_e8m0 = scale_type == DType::float8_e8m0fnu;
+  if (rule == by_scale_type) rule = to.bits == 4 ? pow2_even : is_e8m0 ? pow2_ceil : exact;
+  if (bound == 0) bound = widen_magnitude(format_of(DType::float32), to, uint32_t(to.largest()));
+  const uint32_t half_unit = f32::smallest_normal >> (to.mantissa_bits + 1);
+  const uint32_t power = (bound & ~f32::mantissa) - (rule == pow2_even ? half_unit : 0);
+  return {.rule = rule,
+          .gives_powers_of_two = rule != exact && rule != reciprocal,
+          .subtrahend = int32_t(rule == pow2_ceil ? bound - f32::mantissa : power),
+          .bound = bound,
+          .reciprocal_of_bound = reciprocal_of(bound),
+          .amax_limit = f32::largest,
+          .min_scale = is_e8m0 ? smallest_scale : f32::smallest_normal,
+          .rounds_to_bfloat16 = scale_type == DType::bfloat16};
+}
 
 /// Where dequantizing to `To` saturates.
 template <class To>
