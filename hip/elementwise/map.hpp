@@ -3,7 +3,8 @@
 ///
 /// An operation is a value with a call operator that takes one pack of each input. If it declares
 /// `static constexpr bool takes_position = true`, it gets their Position as well, and the call's
-/// operands must then have strides for MapOperands::position.
+/// operands must then have strides for MapOperands::position. One that is bound by arithmetic
+/// rather than memory declares `heavy_pack_size`, and a lane then takes a single pack of that size.
 #pragma once
 
 #include <utility>
@@ -23,6 +24,9 @@ struct Position {
 
 template <class Op>
 concept TakesPosition = Op::takes_position;
+
+template <class Op>
+concept IsHeavy = Op::heavy_pack_size > 0;
 
 /// A rule on single codes, as an operation.
 template <class Out, class Rule>
@@ -90,7 +94,10 @@ template <int OutBytes, class In, int Inputs, class Op, class Writer>
 void map_to_writer(const nan8_context& context, const MapOperands& operands, const Op& op,
                    const Writer& writer) {
   constexpr int widest = max_of(OutBytes, int{sizeof(In)});
-  constexpr int n = max_of(tuning::pack_bytes / widest, 4);
+  constexpr int n = [] {
+    if constexpr (IsHeavy<Op>) return Op::heavy_pack_size;
+    return max_of(tuning::pack_bytes / widest, 4);
+  }();
   using Job = Map<In, n, Inputs, Op, Writer>;
   ElementBytes bytes{OutBytes};
   std::fill_n(bytes.begin() + 1, Inputs, int{sizeof(In)});
@@ -99,8 +106,10 @@ void map_to_writer(const nan8_context& context, const MapOperands& operands, con
     Job job{op, writer, {part, n, General::packs}};
     void (*kernel)(Job) = map_kernel<General, Job>;
     // Some calls aren't worth a second kernel. A fill has no loads to keep in flight, a single pack
-    // of 64-bit elements is already two, and e8m0 holds only scales.
-    if constexpr (Inputs > 0 && widest < 8 && dtype_of<In> != DType::float8_e8m0fnu) {
+    // of 64-bit elements is already two, e8m0 holds only scales, and a heavy operation works
+    // while its load is under way.
+    if constexpr (Inputs > 0 && widest < 8 && dtype_of<In> != DType::float8_e8m0fnu &&
+                  !IsHeavy<Op>) {
       if (suits_bulk(job.layout, part, n)) {
         job.layout = {part, n, Bulk::packs};
         kernel = map_kernel<Bulk, Job>;

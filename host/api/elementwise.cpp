@@ -1,9 +1,11 @@
 /// The C functions for casts, element-wise operations and the scan.
 #include "host/api/checks/options.hpp"
 #include "host/api/checks/scalar_operand.hpp"
+#include "host/api/checks/seed.hpp"
 #include "host/api/checks/supported_types.hpp"
 #include "host/plan/backends.hpp"
 #include "host/plan/elementwise/operands.hpp"
+#include "nan8/rules/convert.hpp"
 
 namespace nan8 {
 namespace {
@@ -92,9 +94,13 @@ nan8_status nan8_cast(const nan8_context* context, const nan8_tensor* x, const n
                       const nan8_cast_options* options) {
   return guarded(__func__, [&] {
     const MapCall call(NAN8_OPERATION_CAST, context, "x", x, out);
-    const Overflow overflow =
-        read_enum("options->overflow", read_options("options", options).overflow, Overflow::nan);
-    call.run(CastJob{call.out.dtype, call.x.dtype, overflow, map_operands(call.out, call.x)});
+    const nan8_cast_options how = read_options("options", options);
+    const Overflow overflow = read_enum("options->overflow", how.overflow, Overflow::nan);
+    std::optional<NoiseSource> noise = read_seed(how.seed, call.x, {&call.out});
+    if (noise && !rules::is_narrowing(call.out.format, call.x.format)) noise.reset();
+    call.run(CastJob{
+        call.out.dtype, call.x.dtype, overflow, noise,
+        noise ? operands_in_row_major_order(call.out, call.x) : map_operands(call.out, call.x)});
   });
 }
 

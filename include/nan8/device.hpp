@@ -1,7 +1,11 @@
-/// nan8's fp8 conversions for your own kernels, with the bytes of nan8_cast on every GPU:
+/// nan8's conversions for your own kernels, with the bytes of nan8_cast on every GPU:
 ///
 ///   const auto four = nan8::device::Pack<float, 4>::of(a, b, c, d);
 ///   out[i] = nan8::device::cast<nan8::float8_e4m3fn>(four).words[0];
+///
+/// To round stochastically, pass the noise of the pack's row-major position as well:
+///
+///   nan8::device::cast<nan8::bfloat16>(four, nan8::device::noise<4>({seed, step}, 4 * i));
 ///
 /// Where the chip has cvt instructions, they serve both format families. They only ever see a
 /// magnitude that has been clamped into range. Signs, overflow and NaN, on which chips disagree,
@@ -11,6 +15,8 @@
 #include <cmath>
 
 #include "nan8/device/narrow.hpp"
+#include "nan8/device/sixteen_bits.hpp"
+#include "nan8/device/stochastic.hpp"
 #include "nan8/device/widen.hpp"
 
 namespace nan8::device {
@@ -19,7 +25,8 @@ namespace nan8::device {
 template <class To, class From>
 class Cast {
  public:
-  constexpr explicit Cast(Overflow overflow = Overflow::saturate) : portable_(overflow) {
+  constexpr explicit Cast(Overflow overflow = Overflow::saturate)
+      : portable_(overflow), finish_(make_finish(overflow)) {
     if constexpr (sizeof(To) == 1 && sizeof(From) <= 4) {
       constexpr rules::Format to = rules::format_of(dtype_of<To>);
       constexpr rules::Format from = rules::format_of(dtype_of<Source>);
@@ -40,10 +47,28 @@ class Cast {
   /// What a narrowing starts from. bfloat16 holds every one-byte float exactly.
   using Source = std::conditional_t<sizeof(From) == 1, bfloat16, From>;
 
+  static constexpr bool narrows_to_16_bits =
+      sizeof(To) == 2 && (sizeof(From) == 2 || sizeof(From) == 4) && rules::Cast<To, From>::narrows;
+
+  struct Unused {};
+
+  static constexpr auto make_finish([[maybe_unused]] Overflow overflow) {
+    if constexpr (narrows_to_16_bits) {
+      return detail::Finish<To, From>(rules::format_of(dtype_of<To>), overflow);
+    } else {
+      return Unused{};
+    }
+  }
+
   __device__ Pack<To, 4> convert(Pack<From, 4> x) const {
     constexpr bool is_e8m0 = dtype_of<From> == DType::float8_e8m0fnu;
-    if constexpr (instructions::family == instructions::Family::none || sizeof(To) == 8 ||
-                  sizeof(From) == 8 || (is_e8m0 && sizeof(To) > 1)) {
+    constexpr bool has_fp8 = sizeof(To) == 1 || (sizeof(From) == 1 && !is_e8m0);
+    if constexpr (narrows_to_16_bits) {
+      return finish_(detail::round_magnitudes<To>(x), x);
+    } else if constexpr (dtype_of<To> == DType::float32 && dtype_of<From> == DType::float16) {
+      return detail::widen_float16<To>(x);
+    } else if constexpr (instructions::family == instructions::Family::none || !has_fp8 ||
+                         sizeof(To) == 8 || sizeof(From) == 8) {
       Pack<To, 4> result{};
 #pragma unroll
       for (int i = 0; i < 4; ++i) result.set_bits(i, portable_(x.bits(i)));
@@ -59,6 +84,7 @@ class Cast {
 
   rules::Cast<To, From> portable_;
   uint32_t finite_headroom_ = 0;
+  std::conditional_t<narrows_to_16_bits, detail::Finish<To, From>, Unused> finish_;
 };
 
 template <class To, class From, int N>

@@ -16,11 +16,16 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_elementwise(Arguments& a) const {
   const Rule rule{random.among(sides), NanPolicy(options.nan)};
   const bool is_max = rule.side == Side::max;
   if (which == 0) {
-    const nan8_cast_options how{0, a.choice(2)};
+    const auto* words = random.one_in(4) ? &a.input(int64, {2}) : nullptr;
+    const nan8_seed seed{random.bits(), words != nullptr ? &words->c : nullptr};
+    const bool has_seed = words != nullptr || random.one_in(3);
+    const nan8_cast_options how{sizeof(how), a.choice(2), has_seed ? &seed : nullptr};
     const auto& out = a.output(random.among(float_types()), shape);
     a.call(nan8_cast, 0, x, out, &how);
     return [=, this, &x, &out] {
-      return casts(x.array, out.type(), Overflow(how.overflow), out.layout);
+      if (!has_seed) return casts(x.array, out.type(), Overflow(how.overflow), out.layout);
+      return casts_stochastically(x.array, out.type(), Overflow(how.overflow), out.layout,
+                                  seed.value, words != nullptr ? &words->array : nullptr);
     };
   }
   if (which == 1) {

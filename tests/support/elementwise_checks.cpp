@@ -40,6 +40,21 @@ AssertionResult ElementwiseChecks::casts(const Array& x, DType to, Overflow over
       [&](const Context& on, const Output& y) { cast(on, x.in(), y, {overflow}); });
 }
 
+AssertionResult ElementwiseChecks::casts_stochastically(const Array& x, DType to, Overflow overflow,
+                                                        const Layout& out, uint64_t seed,
+                                                        const Array* seed_and_step) const {
+  const Codes words = seed_and_step != nullptr ? seed_and_step->codes() : Codes{seed, 0};
+  CastOptions options{overflow, Seed{seed}};
+  if (seed_and_step != nullptr) options.seed = Seed{seed, seed_and_step->in()};
+  uint64_t position = 0;
+  const auto expected = [&](uint64_t code) {
+    return oracle::cast(to, x.type(), code, overflow,
+                        oracle::noise(words[0], words[1], position++));
+  };
+  return maps(backend(), x, to, out, expected,
+              [&](const Context& on, const Output& y) { cast(on, x.in(), y, options); });
+}
+
 AssertionResult ElementwiseChecks::picks(const Array& a, const Array& b, Rule rule,
                                          const Layout& out) const {
   const Codes others = broadcast(b, out.shape);

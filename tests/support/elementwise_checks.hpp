@@ -18,6 +18,9 @@ inline constexpr std::array kinds{Kind::nan, Kind::infinite, Kind::finite};
 class ElementwiseChecks : public virtual OnEveryBackend {
  protected:
   AssertionResult casts(const Array& x, DType to, Overflow overflow, const Layout& out) const;
+  AssertionResult casts_stochastically(const Array& x, DType to, Overflow overflow,
+                                       const Layout& out, uint64_t seed,
+                                       const Array* seed_and_step = nullptr) const;
   AssertionResult picks(const Array& a, const Array& b, Rule rule, const Layout& out) const;
   AssertionResult picks_scalar(const Array& a, Scalar b, Rule rule, const Layout& out) const;
   AssertionResult clamps(const Array& x, std::optional<Scalar> lo, std::optional<Scalar> hi,

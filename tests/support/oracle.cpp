@@ -1,5 +1,6 @@
 #include "tests/support/oracle.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -90,6 +91,23 @@ Real highest_integer(DType type) {
 
 bool beats(Side side, Real a, Real b) { return side == Side::max ? a > b : a < b; }
 
+/// Whether a cast has nothing to round and no overflow policy.
+bool is_exact(DType to, DType from) {
+  if (from == DType::float8_e8m0fnu) return bytes(to) > 1 && to != DType::float16;
+  return bytes(to) > bytes(from) || (to == from && bytes(to) > 1);
+}
+
+uint64_t narrow(DType to, Real x, Overflow overflow) {
+  const Type& t = about(to);
+  if (std::isnan(x)) return code(to, x);
+  const uint64_t magnitude = search_nearest(t, std::fabs(x));
+  if (magnitude <= t.largest) return with_sign(t, magnitude, x);
+  const bool saturates =
+      std::isinf(x) ? overflow == Overflow::saturate_inf : overflow != Overflow::nan;
+  if (saturates) return with_sign(t, t.largest, x);
+  return code(to, t.has_infinity ? std::copysign(infinity, x) : std::copysign(Real(NAN), x));
+}
+
 }  // namespace
 
 const char* name(DType type) { return about(type).name; }
@@ -123,16 +141,48 @@ uint64_t code(DType type, Real value) {
 }
 
 uint64_t cast(DType to, DType from, uint64_t input, Overflow overflow) {
-  const Type& t = about(to);
   const Real x = value(from, input);
-  const bool widens = t.bytes > 1 && from != DType::float8_e8m0fnu;
-  if (widens || std::isnan(x)) return code(to, x);
-  const uint64_t magnitude = search_nearest(t, std::fabs(x));
-  if (magnitude <= t.largest) return with_sign(t, magnitude, x);
-  const bool saturates =
-      std::isinf(x) ? overflow == Overflow::saturate_inf : overflow != Overflow::nan;
-  if (saturates) return with_sign(t, t.largest, x);
-  return code(to, t.has_infinity ? std::copysign(infinity, x) : std::copysign(Real(NAN), x));
+  return is_exact(to, from) ? code(to, x) : narrow(to, x, overflow);
+}
+
+uint16_t noise(uint64_t seed, uint64_t step, uint64_t position) {
+  constexpr uint64_t word = uint64_t{1} << 32;
+  uint64_t a = position / 8 % word;
+  uint64_t b = position / 8 / word;
+  uint64_t c = step % word;
+  uint64_t d = step / word;
+  uint64_t low_key = seed % word;
+  uint64_t high_key = seed / word;
+  for (int round = 0; round < 10; ++round) {
+    const uint64_t of_a = a * 3528531795;
+    const uint64_t of_c = c * 3449720151;
+    a = (of_c / word) ^ b ^ low_key;
+    b = of_c % word;
+    c = (of_a / word) ^ d ^ high_key;
+    d = of_a % word;
+    low_key = (low_key + 2654435769) % word;
+    high_key = (high_key + 3144134277) % word;
+  }
+  const uint64_t both = std::array{a, b, c, d}[position % 8 / 2];
+  return uint16_t(position % 2 == 0 ? both % 65536 : both / 65536);
+}
+
+Real round_stochastically(int fraction_bits, int smallest_exponent, Real x, uint16_t noise) {
+  if (x == 0 || !std::isfinite(x)) return x;
+  const Real gap = std::ldexp(Real{1}, std::max(std::ilogb(x) - fraction_bits, smallest_exponent));
+  const Real below = std::floor(std::fabs(x) / gap) * gap;
+  const bool goes_up = (std::fabs(x) - below) / gap >= 1 - Real(noise) / 65536;
+  return std::copysign(goes_up ? below + gap : below, x);
+}
+
+Real round_stochastically(DType type, Real x, uint16_t noise) {
+  return round_stochastically(about(type).fraction_bits, about(type).smallest_exponent, x, noise);
+}
+
+uint64_t cast(DType to, DType from, uint64_t input, Overflow overflow, uint16_t noise) {
+  const Real x = value(from, input);
+  if (is_exact(to, from)) return code(to, x);
+  return narrow(to, round_stochastically(to, x, noise), overflow);
 }
 
 uint64_t pick(Side side, DType type, NanPolicy nan, uint64_t a, uint64_t b) {

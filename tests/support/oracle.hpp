@@ -30,6 +30,19 @@ uint64_t code(DType type, Real value);
 
 uint64_t cast(DType to, DType from, uint64_t input, Overflow overflow);
 
+/// The 16 random bits of the element at a row-major position.
+uint16_t noise(uint64_t seed, uint64_t step, uint64_t position);
+
+/// The neighbour of `x` that stochastic rounding chooses, among the numbers that have this many
+/// bits after the leading one and are multiples of 2^`smallest_exponent`. They have no largest.
+Real round_stochastically(int fraction_bits, int smallest_exponent, Real x, uint16_t noise);
+
+/// The same with a type's precision. The result may be beyond its largest value.
+Real round_stochastically(DType type, Real x, uint16_t noise);
+
+/// A cast that rounds stochastically.
+uint64_t cast(DType to, DType from, uint64_t input, Overflow overflow, uint16_t noise);
+
 uint64_t pick(Side side, DType type, NanPolicy nan, uint64_t a, uint64_t b);
 
 uint64_t identity(Side side, DType type, NanPolicy nan);

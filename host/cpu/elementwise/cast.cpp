@@ -3,6 +3,8 @@
 #include <hwy/foreach_target.h>
 
 #include "host/cpu/elementwise/map-inl.hpp"
+#include "host/cpu/elementwise/stochastic_cast-inl.hpp"
+#include "host/cpu/elementwise/wide_cast-inl.hpp"
 #include "host/cpu/runtime/isa.hpp"
 #include "host/cpu/simd/narrow-inl.hpp"
 #include "host/cpu/simd/widen-inl.hpp"
@@ -68,17 +70,28 @@ struct BetweenFp8 {
   }
 };
 
+/// `op` is the conversion that rounds to nearest. A stochastic cast gives it float32.
+template <class Op>
+void convert(const nan8_context& context, const CastJob& job, const Op& op) {
+  if (!job.noise) return map(context, job.operands, op);
+  cast_stochastically(context, job, [&](const Rows& rows) HWY_ATTR { map_rows(op, rows); });
+}
+
 void run_cast(const nan8_context& context, const CastJob& job) {
   const rules::Format to = rules::format_of(job.to);
-  if (to.bytes() == rules::format_of(job.from).bytes()) {
-    return map(context, job.operands, BetweenFp8{Widen<bfloat16>(job.from), {to, job.overflow}});
-  }
-  with_wide_float_type(to.bytes() == 1 ? job.from : job.to, [&]<class Wide>(Wide) HWY_ATTR {
+  if (rules::format_of(job.from).bytes() == 1) {
     if (to.bytes() == 1) {
-      map(context, job.operands, ToFp8<Wide>{{to, job.overflow}});
-    } else {
-      map(context, job.operands, FromFp8<Wide>{Widen<Wide>(job.from)});
+      return map(context, job.operands, BetweenFp8{Widen<bfloat16>(job.from), {to, job.overflow}});
     }
+    return with_wide_float_type(job.to, [&]<class To>(To) HWY_ATTR {
+      map(context, job.operands, FromFp8<To>{Widen<To>(job.from)});
+    });
+  }
+  with_wide_float_type(job.noise ? DType::float32 : job.from, [&]<class From>(From) HWY_ATTR {
+    if (to.bytes() == 1) return convert(context, job, ToFp8<From>{{to, job.overflow}});
+    with_wide_float_type(job.to, [&]<class To>(To) HWY_ATTR {
+      convert(context, job, BetweenWideTypes<To, From>(job.overflow));
+    });
   });
 }
 

@@ -18,10 +18,17 @@ namespace {
 
 int total_of(ElementBytes bytes) { return std::reduce(bytes.begin(), bytes.end()); }
 
-/// A kernel works out positions from the call's own axes, so those can't be joined or swapped.
+/// A kernel works out positions from the call's own axes, so those can't be swapped.
 bool has_positions(const MapOperands& operands, ElementBytes bytes) {
   constexpr int k = MapOperands::position;
   return bytes[k] == 0 && operands.axes.axis[0].stride[k] != 0;
+}
+
+/// Whether each row's positions go on from those of the row before, as they must if rows are
+/// joined.
+bool do_positions_continue(const Axes& axes) {
+  constexpr int k = MapOperands::position;
+  return axes.axis[1].stride[k] == axes.axis[0].stride[k] * axes.axis[0].extent;
 }
 
 /// Cuts a call into tiles, and presents each to the kernel as Rows.
@@ -36,7 +43,8 @@ class Walker {
       : operands_(operands),
         bytes_(bytes),
         copy_(strided_copier(context)),
-        joins_rows_(!has_positions(operands, bytes) && is_worth_joining_rows()),
+        joins_rows_((!has_positions(operands, bytes) || do_positions_continue(operands.axes)) &&
+                    is_worth_joining_rows()),
         tiling_(choose_tiles()),
         non_temporal_(non_temporal) {
     const Tile largest = tiling_[0];

@@ -2,6 +2,8 @@
 /// returns a vector of results, or an array of such vectors:
 ///
 ///   using In, Out;  static constexpr int inputs;  Vec<Out> operator()(const In*...) const;
+///
+/// If it declares `uses_float_arithmetic`, it runs in the default floating-point mode.
 #if defined(NAN8_CPU_MAP_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_MAP_INL
 #undef NAN8_CPU_MAP_INL
@@ -13,6 +15,7 @@
 #include <cstring>
 
 #include "host/cpu/elementwise/for_each_row.hpp"
+#include "host/cpu/runtime/float_mode.hpp"
 #include "host/cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -135,7 +138,14 @@ template <class Op>
 void map(const nan8_context& context, const MapOperands& operands, const Op& op) {
   ElementBytes bytes{sizeof(typename Op::Out)};
   std::fill_n(bytes.begin() + 1, Op::inputs, int{sizeof(typename Op::In)});
-  for_each_row(context, operands, bytes, [&](const Rows& rows) HWY_ATTR { map_rows(op, rows); });
+  for_each_row(context, operands, bytes, [&](const Rows& rows) HWY_ATTR {
+    if constexpr (requires { Op::uses_float_arithmetic; }) {
+      const DefaultFloatMode mode;
+      map_rows(op, rows);
+    } else {
+      map_rows(op, rows);
+    }
+  });
 }
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

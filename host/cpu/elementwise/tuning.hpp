@@ -23,4 +23,8 @@ constexpr bool is_short_row(int64_t length) {
 /// row. That is copied once, and then serves every tile.
 inline constexpr int64_t short_broadcast_row_bytes = 1024;
 
+/// A stochastic cast takes a row in chunks of this many elements, whose noise and rounded values
+/// stay in the first-level cache. It is a whole number of the generator's batches on every target.
+inline constexpr int64_t stochastic_chunk = 768;
+
 }  // namespace nan8::cpu_backend::tuning

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "host/plan/axes.hpp"
 #include "host/plan/dispatch.hpp"
+#include "host/plan/noise_source.hpp"
 #include "nan8/rules/classify.hpp"
 #include "nan8/rules/ordering.hpp"
 
@@ -39,10 +41,12 @@ struct FillJob {
   MapOperands operands;
 };
 
+/// With noise, the operands have positions, which are consecutive along axis 0.
 struct CastJob {
   DType to;
   DType from;
   Overflow overflow;
+  std::optional<NoiseSource> noise;  ///< of a narrowing that rounds stochastically
   MapOperands operands;
 };
 

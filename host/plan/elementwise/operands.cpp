@@ -17,13 +17,15 @@ int64_t broadcast_stride(const Tensor& tensor, int axis_from_end) {
   return is_broadcast ? 0 : tensor.strides[tensor.rank() - 1 - axis_from_end];
 }
 
-/// A tile spans axes 0 and 1, and this chooses axis 1. If some input is transposed, it is the axis
-/// along which that input's elements are closest. If the tile would be tiny, it is the longest.
-void choose_rows(MapOperands& operands) {
+/// A tile spans axes 0 and 1, and this chooses axis 1 from the first `candidates` outer axes. If
+/// some operand is transposed, it is the axis along which that operand's elements are closest. If
+/// the tile would be tiny, it is the longest.
+void choose_rows(MapOperands& operands, int candidates) {
   Axes& axes = operands.axes;
   if (axes.rank < 2) return;
-  const std::span outer(axes.axis + 1, axes.rank - 1);
-  for (int k = 1; k < max_operands && operands.data[k] != nullptr; ++k) {
+  const std::span outer(axes.axis + 1, std::min(axes.rank - 1, candidates));
+  for (int k = 0; k < max_operands; ++k) {
+    if (operands.data[k] == nullptr) continue;
     const auto gap = [k](const Axis& axis) { return axis.gap(k); };
     const auto closest = std::ranges::min_element(outer, {}, gap);
     if (axes.axis[0].stride[k] != 0 && gap(*closest) < gap(axes.axis[0])) {
@@ -38,7 +40,8 @@ void choose_rows(MapOperands& operands) {
   }
 }
 
-enum class Positions : uint8_t { none, of_first_input };
+/// Whether the operands include row-major positions, and in which order those are then walked.
+enum class Positions : uint8_t { none, in_memory_order, in_own_order };
 
 /// The axes are put in the order in which the output lies in memory, or the first input if `out` is
 /// null. Those along which it runs backward are reversed, unless positions have to rise along them.
@@ -59,10 +62,9 @@ MapOperands arrange(const Tensor* out, std::initializer_list<const Tensor*> inpu
   for (int from_end = 0; from_end < tensors[leader]->rank(); ++from_end) {
     Axis axis{broadcast_extent(*tensors[leader], from_end), {}};
     for (int k = leader; k < count; ++k) axis.stride[k] = broadcast_stride(*tensors[k], from_end);
-    if (positions == Positions::of_first_input) {
-      const int64_t extent = broadcast_extent(*tensors[1], from_end);
-      axis.stride[MapOperands::position] = extent == 1 ? 0 : position_stride;
-      position_stride *= extent;
+    if (positions != Positions::none) {
+      axis.stride[MapOperands::position] = position_stride;
+      position_stride *= axis.extent;
     } else if (axis.stride[leader] < 0) {
       for (int k = leader; k < count; ++k) {
         operands.data[k] = static_cast<char*>(operands.data[k]) +
@@ -73,9 +75,12 @@ MapOperands arrange(const Tensor* out, std::initializer_list<const Tensor*> inpu
     operands.axes.push(axis);
   }
   if (operands.axes.rank == 0) operands.axes.axis[0].stride.fill(1);
-  operands.axes.sort_by(leader);
+  const bool is_row_major = positions == Positions::in_own_order;
+  if (!is_row_major) operands.axes.sort_by(leader);
   operands.axes.merge();
-  choose_rows(operands);
+  // Short rows share their draws of noise, if a tile takes them one after the other.
+  constexpr int64_t short_row = 64;
+  choose_rows(operands, is_row_major && operands.axes.axis[0].extent < short_row ? 1 : max_rank);
   return operands;
 }
 
@@ -94,8 +99,12 @@ MapOperands map_operands(const Tensor& out, const Tensor& x, const Tensor& lo, c
   return arrange(&out, {&x, &lo, &hi});
 }
 
+MapOperands operands_in_row_major_order(const Tensor& out, const Tensor& x) {
+  return arrange(&out, {&x}, Positions::in_own_order);
+}
+
 MapOperands scan_operands(const Tensor& x) {
-  return arrange(nullptr, {&x}, Positions::of_first_input);
+  return arrange(nullptr, {&x}, Positions::in_memory_order);
 }
 
 }  // namespace nan8

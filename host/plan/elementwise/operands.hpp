@@ -15,6 +15,9 @@ MapOperands map_operands(const Tensor& out, const Tensor& a, const Tensor& b);
 
 MapOperands map_operands(const Tensor& out, const Tensor& x, const Tensor& lo, const Tensor& hi);
 
+/// Adds the elements' positions, and walks in their order, whatever the order in memory.
+MapOperands operands_in_row_major_order(const Tensor& out, const Tensor& x);
+
 /// The input and its positions, with no output.
 MapOperands scan_operands(const Tensor& x);
 

@@ -9,12 +9,14 @@
 
 typedef struct nan8_cast_options {
   uint32_t size;
-  nan8_overflow overflow;
+  nan8_overflow overflow;  ///< for a narrowing: a cast to fp8, or to less range or precision
+  const nan8_seed* seed;   ///< NULL rounds to nearest even
 } nan8_cast_options;
 
-/// Converts between float types, one or both of them fp8, or from e8m0 to a float type. `options`
-/// may be NULL, here and below.
-/// Rounding: once, to nearest even, before the test for overflow. Widening is exact.
+/// Converts between any two float types but fp4, or from e8m0 to one. `options` may be NULL, here
+/// and below.
+/// Rounding: once, before the test for overflow. Widening is exact. With a seed it is stochastic,
+///           and `x` is float32, float16 or bfloat16. Positions are counted after broadcasting.
 /// NaN:      stays NaN, quiet and without payload; it keeps its sign where both types have one.
 /// Zeros:    -0 and negative underflow give +0 in FNUZ formats.
 NAN8_API nan8_status nan8_cast(const nan8_context* context, const nan8_tensor* x,

@@ -7,15 +7,20 @@ namespace nan8 {
 
 struct CastOptions {
   Overflow overflow = Overflow::saturate;
+  std::optional<Seed> seed = std::nullopt;  ///< with one, rounding is stochastic
 };
 
 template <>
-struct detail::AsC<CastOptions> : Pointed<nan8_cast_options> {
-  explicit AsC(const CastOptions& options)
-      : Pointed{{sizeof(value), nan8_overflow(options.overflow)}} {}
+struct detail::AsC<CastOptions> : Pointed<nan8_cast_options>, Pinned {
+  AsC<std::optional<Seed>> seed;
+
+  explicit AsC(const CastOptions& options) : seed(options.seed) {
+    value = {sizeof(value), nan8_overflow(options.overflow), seed};
+  }
 };
 
-inline void cast(const Context& on, const Input& x, const Output& out, CastOptions options = {}) {
+inline void cast(const Context& on, const Input& x, const Output& out,
+                 const CastOptions& options = {}) {
   detail::call(nan8_cast, on, x, out, options);
 }
 

@@ -30,17 +30,18 @@ constexpr Bits widen(const Format& to, const Format& from, Bits code) {
   if (Classify<Bits>(from, Class::nan)(code)) {
     return Bits(to.nan()) | (from.has_negative_zero() ? sign : 0);
   }
+  if (from.encoding == to.encoding && from.bias == to.bias) return code << (to.bits - from.bits);
   if (Classify<Bits>(from, Class::infinite)(code)) return Bits(to.highest()) | sign;
   return widen_magnitude<Bits>(to, from, code & Bits(from.magnitude_mask())) | sign;
 }
 
 /// Rounds a magnitude that is at most `to`'s largest to nearest even. `from` is float32 or float64,
-/// whose subnormals all round to zero.
+/// whose subnormals all round to zero unless `to` has the same exponents, as bfloat16 has.
 template <class Bits>
 constexpr Bits round_magnitude(const Format& to, const Format& from, Bits magnitude) {
   const int exponent = int(magnitude >> from.mantissa_bits);
   const int first_normal = from.bias - to.bias + 1;
-  const int below_normal = max_of(first_normal - exponent, 0);
+  const int below_normal = to.bias == from.bias ? 0 : max_of(first_normal - exponent, 0);
   const int shift = min_of(from.mantissa_bits - to.mantissa_bits + below_normal, from.bits - 1);
   // Lower the exponent field to what it will be in `to`. For a subnormal result that is 1, which
   // then stands for the significand's leading one and is shifted down with it.
@@ -84,23 +85,26 @@ constexpr uint32_t narrow(const Format& to, const Format& from, Bits x,
   return negative ? code | uint32_t(to.sign()) : code;
 }
 
-/// Whether there is a cast between two formats: both are floats, one or both have a single byte,
-/// and the result isn't e8m0, which only a scale rule writes.
+/// Whether there is a cast between two formats. Both are floats, and neither is fp4, which needs a
+/// scale to record a NaN in. The result isn't e8m0, which only a scale rule writes.
 constexpr bool has_cast(const Format& to, const Format& from) {
-  return to.is_float() && to.has_zero() && from.is_float() &&
-         (to.bytes() == 1 || from.bytes() == 1);
+  return to.has_nan() && to.has_zero() && from.has_nan();
+}
+
+/// Whether a cast is a narrowing, which rounds and has an overflow policy. Every cast to a byte is
+/// one. The others are exact, and keep Inf whatever the policy.
+constexpr bool is_narrowing(const Format& to, const Format& from) {
+  return to.bytes() == 1 || to.mantissa_bits < from.mantissa_bits ||
+         to.largest_exponent() < from.largest_exponent();
 }
 
 /// The conversion of a `From` to a `To`, as codes.
 template <class To, class From>
 struct Cast {
   static_assert(has_cast(format_of(dtype_of<To>), format_of(dtype_of<From>)),
-                "cast takes a float type to fp8, or fp8 or e8m0 to a float type");
+                "cast takes a float type or e8m0 to a float type");
 
-  /// Whether the result is rounded and can overflow. The other casts are exact.
-  static constexpr bool narrows =
-      sizeof(To) == 1 ||
-      format_of(dtype_of<To>).largest_exponent() < format_of(dtype_of<From>).largest_exponent();
+  static constexpr bool narrows = is_narrowing(format_of(dtype_of<To>), format_of(dtype_of<From>));
 
   /// Narrower inputs pass through float32, which is exact.
   using Via = std::conditional_t<sizeof(To) == 8 || sizeof(From) == 8, double, float>;

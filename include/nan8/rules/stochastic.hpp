@@ -7,8 +7,6 @@
 
 namespace nan8::rules {
 
-inline constexpr int noise_bits = 16;
-
 /// Whether stochastic rounding takes this input. float32 holds each such type exactly.
 constexpr bool can_round_stochastically(const Format& from) {
   return from.is_float() && (from.bits == 16 || from.bits == 32);
@@ -21,6 +19,7 @@ constexpr bool can_round_stochastically(const Format& from) {
 /// NaN and Inf pass unchanged. A finite value stays finite, but may be left beyond `to`'s largest,
 /// for the conversion's overflow policy to handle.
 constexpr uint32_t round_stochastically(const Format& to, uint32_t x, uint16_t noise) {
+  constexpr int noise_bits = 16;
   constexpr Format from = format_of(DType::float32);
   const uint32_t magnitude = x & uint32_t(from.magnitude_mask());
   if (magnitude > from.largest()) return x;
@@ -39,22 +38,6 @@ constexpr uint32_t round_stochastically(const Format& to, uint32_t x, uint16_t n
   }
   return (x ^ magnitude) | rounded;
 }
-
-/// Where `to`'s spacing changes, as float32 bits, for the forms of the rule that use float
-/// arithmetic. Clamping a magnitude's exponent field to these gives the power of two whose
-/// 2^-mantissa_bits is the distance between its neighbours.
-struct Binades {
-  uint32_t first_normal;
-  uint32_t last;
-
-  constexpr explicit Binades(const Format& to)
-      : first_normal(power_of_two(1 - to.bias)), last(power_of_two(to.largest_exponent())) {}
-
-  static constexpr uint32_t power_of_two(int exponent) {
-    constexpr Format float32 = format_of(DType::float32);
-    return uint32_t(exponent + float32.bias) << float32.mantissa_bits;
-  }
-};
 
 /// The stochastic conversion of a `From` to a `To`, as codes.
 template <class To, class From>

@@ -1,0 +1,44 @@
+/// Where a magnitude lies among a format's codes, which is what stochastic rounding needs to know.
+/// Part of nan8/device.hpp.
+#pragma once
+
+#include "nan8/device/words.hpp"
+#include "nan8/rules/scaling.hpp"
+
+namespace nan8::device::detail {
+
+/// Think of the codes of fp8 or fp4 as whole numbers on a line. In fp4, 2 has the code 4 and 3 has
+/// the code 5, so 2.25 lies at 4.25. Adding noise from 0 up to 1, and dropping the fraction, takes
+/// it to 5 one time in four. The format is data, so one kernel serves them all.
+class CodeLine {
+ public:
+  constexpr explicit CodeLine(const Format& format)
+      : rebias_((rules::f32::bias - format.bias) << rules::f32::mantissa_bits),
+        smallest_normal_(rules::as_float(uint32_t(rebias_) + rules::f32::smallest_normal)),
+        subnormal_factor_(float(uint64_t{rules::f32::smallest_normal} << (format.bias - 1))),
+        shift_(rules::f32::mantissa_bits - format.mantissa_bits - 16) {}
+
+  /// The code is in the upper half of the result. `noise` has 16 bits, and the magnitude of `x` is
+  /// at most that of the code after the largest.
+  __device__ uint32_t round(float x, uint32_t noise) const {
+    // A normal number's place is its own bits, with the format's bias. A subnormal one's is in
+    // proportion to its value. Each formula gives too little in the other's range.
+    const int32_t if_normal = __float_as_int(fabsf(x)) - rebias_;
+    const auto if_subnormal = int32_t(fminf(fabsf(x), smallest_normal_) * subnormal_factor_);
+    return (uint32_t(max_of(if_normal, if_subnormal)) >> shift_) + noise;
+  }
+
+  /// The value of what `round` gave.
+  __device__ float magnitude_of(uint32_t rounded) const {
+    const float if_normal = __uint_as_float(((rounded & 0xffff0000) << shift_) + uint32_t(rebias_));
+    return fminf(if_normal, fmaf(if_normal, 2, -smallest_normal_));
+  }
+
+ private:
+  int32_t rebias_;
+  float smallest_normal_;
+  float subnormal_factor_;  ///< takes the smallest normal number to 2^23, as `if_normal` does
+  int32_t shift_;
+};
+
+}  // namespace nan8::device::detail
