@@ -118,16 +118,8 @@ TEST_P(Segments, BadOffsetsAreReportedAndStayInsideTheBuffers) {
       segment_argmax(on, x.in(), offsets.in(), values.out(), indices.out(),
                      {.bad_offsets = static_cast<int32_t*>(bad.data())});
     };
-    if (backend().is_gpu()) {
-      backend().run(call, workspace_size(backend().context(), x.in(), outputs.shape[0]));
-      ASSERT_TRUE(bad.holds({1})) << "round " << round;
-      ASSERT_TRUE(values.has_intact_guards());
-      ASSERT_TRUE(indices.has_intact_guards());
-    } else {
-      ASSERT_THROW(backend().run(call), Error);
-      ASSERT_TRUE(values.holds(values.codes()));
-      ASSERT_TRUE(indices.holds(indices.codes()));
-    }
+    const size_t workspace = workspace_size(backend().context(), x.in(), outputs.shape[0]);
+    ASSERT_TRUE(reports_bad_input(call, workspace, bad, values, indices)) << "round " << round;
   }
 }
 

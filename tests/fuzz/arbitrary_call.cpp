@@ -6,7 +6,8 @@ namespace nan8::testing {
 
 AssertionResult ArbitraryCalls::behaves(Random& random) {
   const std::array families{&ArbitraryCalls::call_elementwise, &ArbitraryCalls::call_along_axis,
-                            &ArbitraryCalls::call_over_axes, &ArbitraryCalls::call_on_segments,
+                            &ArbitraryCalls::call_over_axes,   &ArbitraryCalls::call_on_segments,
+                            &ArbitraryCalls::call_topk,        &ArbitraryCalls::call_segment_topk,
                             &ArbitraryCalls::call_with_scales};
   Arguments arguments(backend(), random);
   const Verdict verdict = (this->*random.among(families))(arguments);

@@ -29,6 +29,8 @@ class ArbitraryCalls : public Checks {
   Verdict call_along_axis(Arguments& a) const;
   Verdict call_over_axes(Arguments& a) const;
   Verdict call_on_segments(Arguments& a) const;
+  Verdict call_topk(Arguments& a) const;
+  Verdict call_segment_topk(Arguments& a) const;
   Verdict call_with_scales(Arguments& a) const;
 };
 

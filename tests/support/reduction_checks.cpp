@@ -10,8 +10,8 @@ class Expected {
  public:
   Expected(const Array& x, const Reduction& how) : x_(x), how_(how) {}
 
-  void add(int64_t first, int64_t count, int64_t stride, int64_t index_base = 0) {
-    add(count, [=](int64_t i) { return first + i * stride; }, index_base);
+  void add(int64_t first, int64_t count, int64_t stride) {
+    add(count, [=](int64_t i) { return first + i * stride; });
   }
 
   /// `position(i)` is the row-major position of the range's i-th element.
@@ -22,7 +22,7 @@ class Expected {
     range_.resize(count);
     for (int64_t i = 0; i < count; ++i) range_[i] = x_.codes()[position(i)];
     const int64_t index = oracle::winner(side, type, nan, range_);
-    indices_.push_back(index < 0 ? index : index + index_base);
+    winners_.indices.push_back(index < 0 ? index : index + index_base);
 
     uint64_t value = oracle::identity(side, type, nan);
     if (count == 0) {
@@ -32,33 +32,16 @@ class Expected {
     } else {
       value = range_[index];
     }
-    values_.push_back(value);
+    winners_.values.push_back(value);
   }
 
-  /// `call` gets the values and the indices.
-  AssertionResult matches(
-      const Backend& backend, const Shape& shape, int64_t segments,
-      const std::function<void(const Context&, const Output&, const Output&)>& call) {
-    const auto layout = [&] {
-      if (how_.scramble == nullptr) return Layout{shape};
-      return Layout{shape, how_.scramble->strides(shape, false), how_.scramble->between(0, 3)};
-    };
-    const Array values = Array::expecting(backend, x_.type(), layout(), values_);
-    const Array indices = Array::expecting(backend, how_.index_type, layout(), indices_);
-    backend.run([&](const Context& on) { call(on, values.out(), indices.out()); },
-                workspace_size(backend.context(), x_.in(), segments));
-    AssertionResult result = ::testing::AssertionSuccess();
-    if (how_.outputs != Outputs::values) result = indices.is_as_expected();
-    if (result && how_.outputs != Outputs::indices) result = values.is_as_expected();
-    return result << " from " << oracle::name(x_.type()) << ::testing::PrintToString(x_.shape());
-  }
+  const Winners& winners() const { return winners_; }
 
  private:
   const Array& x_;
   const Reduction& how_;
   Codes range_;
-  Codes values_;
-  Codes indices_;
+  Winners winners_;
 };
 
 bool is_among(const Shape& axes, int64_t axis, int64_t rank) {
@@ -66,6 +49,31 @@ bool is_among(const Shape& axes, int64_t axis, int64_t rank) {
 }
 
 }  // namespace
+
+AssertionResult Winners::are_written(
+    const Backend& backend, const Array& x, const Shape& shape, const Reduction& how,
+    size_t workspace,
+    const std::function<void(const Context&, const Output&, const Output&)>& call) const {
+  const auto layout = [&] {
+    if (how.scramble == nullptr) return Layout{shape};
+    return Layout{shape, how.scramble->strides(shape, false), how.scramble->between(0, 3)};
+  };
+  const Array value_array = Array::expecting(backend, x.type(), layout(), values);
+  const Array index_array = Array::expecting(backend, how.index_type, layout(), indices);
+  backend.run([&](const Context& on) { call(on, value_array.out(), index_array.out()); },
+              workspace);
+  AssertionResult result = ::testing::AssertionSuccess();
+  if (how.outputs != Outputs::values) result = index_array.is_as_expected();
+  if (result && how.outputs != Outputs::indices) result = value_array.is_as_expected();
+  return result << " from " << oracle::name(x.type()) << ::testing::PrintToString(x.shape());
+}
+
+size_t segments_workspace(const Backend& backend, const Array& x, int64_t segments,
+                          const Array* rows) {
+  Shape shape = x.shape();
+  if (rows != nullptr && !shape.empty()) shape[0] = size_of(rows->shape());
+  return workspace_size(backend.context(), {nullptr, x.type(), shape}, segments);
+}
 
 Shape reduced_shape(const Shape& shape, const Shape& axes, bool keep_axes) {
   Shape reduced;
@@ -109,20 +117,20 @@ AssertionResult ReductionChecks::reduces(const Array& x, int axis, const Reducti
 
   const MinMaxOptions options{how.rule.nan};
   const bool is_max = how.rule.side == Side::max;
-  return expected.matches(backend(), shape, 0,
-                          [&](const Context& on, const Output& values, const Output& indices) {
-                            const Input in = x.in();
-                            switch (how.outputs) {
-                              case Outputs::indices:
-                                return is_max ? argmax(on, in, axis, indices, options)
-                                              : argmin(on, in, axis, indices, options);
-                              case Outputs::both:
-                                return is_max ? argmax(on, in, axis, values, indices, options)
-                                              : argmin(on, in, axis, values, indices, options);
-                              case Outputs::values:
-                                return (is_max ? amax : amin)(on, in, axis, values, options);
-                            }
-                          })
+  return expected.winners().are_written(
+             backend(), x, shape, how, workspace_size(backend().context(), x.in()),
+             [&](const Context& on, const Output& values, const Output& indices) {
+               const Input in = x.in();
+               switch (how.outputs) {
+                 case Outputs::indices:
+                   return is_max ? argmax(on, in, axis, indices, options)
+                                 : argmin(on, in, axis, indices, options);
+                 case Outputs::both:
+                   return is_max ? argmax(on, in, axis, values, indices, options)
+                                 : argmin(on, in, axis, values, indices, options);
+                 case Outputs::values: return (is_max ? amax : amin)(on, in, axis, values, options);
+               }
+             })
          << " axis " << axis;
 }
 
@@ -140,15 +148,17 @@ AssertionResult ReductionChecks::folds(const Array& x, const Shape& axes, Reduct
     expected.add(std::ssize(within), [&](int64_t i) { return first + within[i]; });
   }
   const auto fold = how.rule.side == Side::max ? amax_axes : amin_axes;
-  return expected.matches(backend(), reduced_shape(x.shape(), axes, how.keep_axis), 0,
-                          [&](const Context& on, const Output& values, const Output&) {
-                            fold(on, x.in(), axes, values, {how.rule.nan});
-                          })
+  return expected.winners().are_written(
+             backend(), x, reduced_shape(x.shape(), axes, how.keep_axis), how,
+             workspace_size(backend().context(), x.in()),
+             [&](const Context& on, const Output& values, const Output&) {
+               fold(on, x.in(), axes, values, {how.rule.nan});
+             })
          << " axes " << ::testing::PrintToString(axes);
 }
 
-AssertionResult ReductionChecks::reduces(const Array& x, const Array& offsets,
-                                         const Reduction& how) const {
+AssertionResult ReductionChecks::reduces(const Array& x, const Array& offsets, const Reduction& how,
+                                         const Array* rows) const {
   const int64_t segments = std::ssize(offsets.codes()) - 1;
   const int64_t features = size_of({x.shape().begin() + 1, x.shape().end()});
   Expected expected(x, how);
@@ -156,7 +166,10 @@ AssertionResult ReductionChecks::reduces(const Array& x, const Array& offsets,
     const auto start = int64_t(offsets.codes()[s]);
     const int64_t length = int64_t(offsets.codes()[s + 1]) - start;
     for (int64_t j = 0; j < features; ++j) {
-      expected.add(start * features + j, length, features, how.absolute ? start : 0);
+      const auto position = [&](int64_t i) {
+        return (rows != nullptr ? int64_t(rows->codes()[start + i]) : start + i) * features + j;
+      };
+      expected.add(length, position, how.absolute ? start : 0);
     }
   }
   Shape shape = x.shape();
@@ -164,10 +177,11 @@ AssertionResult ReductionChecks::reduces(const Array& x, const Array& offsets,
 
   const Array bad = array(DType::int32, {0});
   const SegmentOptions options{how.rule.nan, how.absolute, how.empty,
-                               static_cast<int32_t*>(bad.data())};
+                               static_cast<int32_t*>(bad.data()),
+                               rows != nullptr ? std::optional(rows->in()) : std::nullopt};
   const bool is_max = how.rule.side == Side::max;
-  const AssertionResult result = expected.matches(
-      backend(), shape, segments,
+  const AssertionResult result = expected.winners().are_written(
+      backend(), x, shape, how, segments_workspace(backend(), x, segments, rows),
       [&](const Context& on, const Output& values, const Output& indices) {
         const Input in = x.in();
         const Input cuts = offsets.in();
@@ -183,6 +197,26 @@ AssertionResult ReductionChecks::reduces(const Array& x, const Array& offsets,
         }
       });
   return result ? bad.holds({0}) << " (the word for bad offsets)" : result;
+}
+
+AssertionResult ReductionChecks::reports_bad_input(const Call& call, size_t workspace,
+                                                   const Array& bad, const Array& values,
+                                                   const Array& indices) const {
+  bool is_refused = false;
+  try {
+    backend().run(call, workspace);
+  } catch (const Error&) {
+    is_refused = true;
+  }
+  if (is_refused == backend().is_gpu()) {
+    return ::testing::AssertionFailure() << (is_refused ? nan8_last_error() : "it wasn't refused");
+  }
+  for (const Array* output : {&values, &indices}) {
+    const AssertionResult intact =
+        is_refused ? output->holds(output->codes()) : output->has_intact_guards();
+    if (!intact) return intact;
+  }
+  return bad.holds({is_refused ? 0U : 1U}) << " (the word for bad offsets)";
 }
 
 Array ReductionChecks::offsets_for(const std::vector<int64_t>& lengths, int64_t first,
