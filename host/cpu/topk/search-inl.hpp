@@ -101,25 +101,28 @@ class TopKSearch {
     const Ordering<Bits> ordering = ordering_;
     // Raw keys are cheaper, and only an ignored NaN's is below its key.
     const Key bar = bar_ == rule.floor ? rule.bottom : bar_;
-    const auto passing = [&](const Bits* from, int64_t length) HWY_ATTR {
-      uint64_t below = 0;
-      int64_t i = 0;
-      for (; i + width <= length; i += width) {
-        below |= bits_of(hn::Lt(ordering.raw_key(load(from + i)), splat<Key>(bar))) << i;
-      }
-      for (; i < length; ++i) below |= uint64_t{rule.raw_key(from[i]) < bar} << i;
-      return ~below & (~uint64_t{0} >> (word_length - length));
+    const auto below_bar = [&](const Bits* from) HWY_ATTR {
+      return bits_of(hn::Lt(ordering.raw_key(load(from)), splat<Key>(bar)));
     };
 
     Candidates<Wide> found = candidates;  // a copy, which no store of a position can change
     int64_t done = 0;
     for (; done + word_length <= count && !found.is_full(); done += word_length) {
       prefetch_after(x + done, word_length);
-      const uint64_t word = passing(x + done, word_length);
-      if (word != 0) found.add_positions(first + done, word);
+      uint64_t below = 0;
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < word_length; i += width) below |= below_bar(x + done + i) << i;
+      if (~below != 0) found.add_positions(first + done, ~below);
     }
     if (done < count && !found.is_full()) {
-      found.add_positions(first + done, passing(x + done, count - done));
+      const int64_t rest = count - done;
+      uint64_t below = ~uint64_t{0} << rest;
+      if (bar != rule.bottom) {
+        int64_t i = 0;
+        for (; i + width <= rest; i += width) below |= below_bar(x + done + i) << i;
+        for (; i < rest; ++i) below |= uint64_t{rule.raw_key(x[done + i]) < bar} << i;
+      }
+      found.add_positions(first + done, ~below);
       done = count;
     }
     found.fill_in_keys(candidates.count(),
