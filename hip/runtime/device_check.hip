@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "hip/runtime/chips.hpp"
 #include "hip/runtime/launch.hpp"
 #include "host/api/checks/refusal.hpp"
 #include "host/plan/backends.hpp"
@@ -9,9 +10,18 @@
 namespace nan8::gpu_backend {
 namespace {
 
+/// The GPU's name, if this build has no code for it.
+std::string name_if_missing([[maybe_unused]] const hipDeviceProp_t& device) {
+#ifdef NAN8_CUDA
+  return "";  // its driver can compile for newer chips, and fails a launch if it has nothing to run
+#else
+  return has_code_for(NAN8_ARCHITECTURES, device.gcnArchName) ? "" : device.gcnArchName;
+#endif
+}
+
 struct Devices {
   hipError_t status = hipSuccess;
-  /// For each device, its architecture if this build lacks it.
+  /// For each device, its name if this build lacks it.
   std::vector<std::string> missing;
   bool any_missing = false;
 
@@ -21,18 +31,9 @@ struct Devices {
     for (int device = 0; status == hipSuccess && device < count; ++device) {
       hipDeviceProp_t properties;
       status = hipGetDeviceProperties(&properties, device);
-      const std::string architecture = status == hipSuccess ? architecture_of(properties) : "";
-      const bool is_built = is_built_for(architecture);
-      missing.push_back(is_built ? "" : architecture);
-      any_missing |= !is_built;
+      missing.push_back(status == hipSuccess ? name_if_missing(properties) : "");
+      any_missing |= !missing.back().empty();
     }
-  }
-
-  /// A generic target covers chips that only the runtime can list.
-  static bool is_built_for(const std::string& architecture) {
-    const std::string built = NAN8_ARCHITECTURES;
-    return built.find(architecture) != std::string::npos ||
-           built.find("generic") != std::string::npos;
   }
 };
 
