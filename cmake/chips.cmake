@@ -1,0 +1,65 @@
+# Chooses the AMD chips to build for.
+
+# A chip's name is its version, with the last two parts in hexadecimal: 9.0.10 is gfx90a.
+function(nan8_name_chip result major minor stepping)
+  math(EXPR digits "0x100 + 16 * ${minor} + ${stepping}" OUTPUT_FORMAT HEXADECIMAL)
+  string(SUBSTRING ${digits} 3 2 digits)
+  set(${result} gfx${major}${digits} PARENT_SCOPE)
+endfunction()
+
+# This machine's chips, as the runtime will name them. It asks the driver, so it needs no ROCm.
+function(nan8_find_chips result)
+  set(chips "")
+  # A container sees its host's nodes even if it was given no GPU, and can't read all of them.
+  file(GLOB nodes /sys/class/kfd/kfd/topology/nodes/*/properties)
+  if(nodes AND EXISTS /dev/kfd)
+    execute_process(COMMAND cat ${nodes} OUTPUT_VARIABLE properties ERROR_QUIET)
+    string(REGEX MATCHALL "gfx_target_version [1-9][0-9]*" lines "${properties}")  # a CPU's is 0
+    foreach(line IN LISTS lines)
+      string(REGEX REPLACE ".* (.+)(..)(..)$" "\\1.\\2.\\3" version ${line})
+      if(NOT "$ENV{HSA_OVERRIDE_GFX_VERSION}" STREQUAL "")
+        set(version $ENV{HSA_OVERRIDE_GFX_VERSION})
+      endif()
+      string(REPLACE . ";" parts ${version})
+      nan8_name_chip(chip ${parts})
+      list(APPEND chips ${chip})
+    endforeach()
+  endif()
+  list(REMOVE_DUPLICATES chips)
+  set(${result} "${chips}" PARENT_SCOPE)
+endfunction()
+
+# `native` and `all` are spelled out here, because the library has to know what it holds.
+function(nan8_choose_chips result rocm_version)
+  nan8_find_chips(native)
+  set(all gfx90a gfx942 gfx950 gfx1100 gfx1101 gfx1150 gfx1151 gfx1200 gfx1201)
+  if(rocm_version VERSION_LESS 7)
+    list(REMOVE_ITEM all gfx950)
+  endif()
+
+  if(CMAKE_HIP_ARCHITECTURES)
+    set(wanted "${CMAKE_HIP_ARCHITECTURES}")
+  elseif(NOT "$ENV{PYTORCH_ROCM_ARCH}" STREQUAL "")
+    set(wanted "$ENV{PYTORCH_ROCM_ARCH}")
+  elseif(native)
+    set(wanted native)
+  else()
+    set(wanted all)
+  endif()
+
+  set(chips "")
+  string(REGEX MATCHALL "[^;, ]+" names "${wanted}")
+  foreach(name IN LISTS names)
+    if(name STREQUAL "native" AND NOT native)
+      message(FATAL_ERROR "nan8 was asked to build for native, but this machine has no AMD GPU. Name a chip, such as gfx942.")
+    elseif(name MATCHES "^(native|all)$")
+      list(APPEND chips ${${name}})
+    elseif(name MATCHES "^gfx")
+      list(APPEND chips ${name})
+    else()  # amdgcnspirv too: the kernels have to know their wave's size
+      message(FATAL_ERROR "nan8 can't build for ${name}. Name chips such as gfx942, or native, or all.")
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES chips)
+  set(${result} ${chips} PARENT_SCOPE)
+endfunction()
