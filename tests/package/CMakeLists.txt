@@ -11,7 +11,7 @@ endif()
 add_test(NAME package.installed COMMAND ${check} installed ${nan8_BINARY_DIR})
 if(NOT NAN8_GPU)
   add_test(NAME package.cpack COMMAND ${check} cpack ${nan8_BINARY_DIR})
-  foreach(way static add_subdirectory FetchContent)  # each builds the library again
+  foreach(way static embedded)  # each builds the library again
     add_test(NAME package.${way} COMMAND ${check} ${way})
     set_tests_properties(package.${way} PROPERTIES LABELS slow PROCESSORS 2)
   endforeach()
