@@ -58,7 +58,7 @@ def rocprim(workload: Workload, runtime: Runtime) -> Iterator[Trace]:
 class Uncalled(Problem):
     """nan8's arrays and expected results, without its call or its workspace."""
 
-    def add_workspace(self, x: Any, segments: int) -> None:
+    def add_workspace(self, *arguments: Any, query: str = "") -> None:
         pass
 
     def call(self, *arguments: Any) -> None:

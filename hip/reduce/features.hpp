@@ -97,21 +97,15 @@ struct PartWalk {
   /// Writes each segment that ends in the part but the first, which may have begun earlier and goes
   /// to Heads. What stays in `leaders` is the tail.
   __device__ void run() {
-    Index row = 0;
-    uint32_t run_stop = at;  // rows are one stride apart up to here
     begin_segment();
     // A single loop keeps all the groups of a wave busy, however their segments differ.
     while (steps_left > 0) {
       if (at < stop) {
-        if (at == run_stop) [[unlikely]] {
-          row = quad.row(origin + Index(at));
-          run_stop = at + steps_left;
-          if constexpr (!Reduction<Bits, Index>::is_compact)
-            run_stop = uint32_t(min_of<Index>(at + r.job.line.run_from(origin + at), run_stop));
-        }
-        const uint32_t count =
-            min_of<uint32_t>(min_of(stop, run_stop) - at, Quad<Bits, Index>::batch);
-        row = quad.meet_rows(leaders, row, at, int(count));
+        const Index position = origin + Index(at);
+        auto count = min_of<uint32_t>(stop - at, Quad<Bits, Index>::batch);
+        if (!r.is_compact && r.job.line.rank > 1) [[unlikely]]
+          count = uint32_t(min_of<int64_t>(r.job.line.run_from(position), count));
+        quad.meet_rows(leaders, position, at, int(count));
         at += count;
         steps_left -= count;
       }

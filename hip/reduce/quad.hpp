@@ -42,29 +42,36 @@ class Quad {
   /// The number of the quad's feature `i` among all features.
   __device__ Index feature(int i) const { return first_ + along(i); }
 
-  /// Where the quad lies in `x`, in the row at this position.
-  __device__ Index row(Index position) const { return r_.offset_of(position) + offsets_[in_x]; }
+  /// Takes on `count` rows, from 1 to a batch, which lie one stride apart unless they are gathered.
+  /// The first is at `position` on the line, which the leaders know as `at`.
+  __device__ void meet_rows(Leaders<Bits>& leaders, Index position, uint32_t at, int count) const {
+    // A short batch is filled with its last row, which changes nothing when it is seen again.
+    Index from[batch];
+    if (r_.gathers) {
+#pragma unroll
+      for (int i = 0; i < batch; ++i)
+        from[i] = r_.gathered_offset_of(position + min_of(i, count - 1)) + offsets_[in_x];
+    } else {
+      const auto stride = Index(r_.job.line.axis[0].stride[in_x]);
+      const Index first = r_.plain_offset_of(position) + offsets_[in_x];
+      const Index last = first + (count - 1) * stride;
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        const Index wanted = first + i * stride;  // a compact call's strides aren't negative
+        from[i] = is_compact ? min_of(wanted, last) : i < count ? wanted : last;
+      }
+    }
 
-  /// Takes on `count` rows, from 1 to a batch, the first of which lies at `row` and has the
-  /// position `at`. Returns where the next one lies.
-  __device__ Index meet_rows(Leaders<Bits>& leaders, Index row, uint32_t at, int count) const {
-    const auto stride = Index(r_.job.line.axis[0].stride[in_x]);
-    const Index last_row = row + (count - 1) * stride;
     Pack<Bits, 4> rows[batch];
     const auto load_rows = [&](auto load) {
 #pragma unroll
-      for (int i = 0; i < batch; ++i) {
-        // To see the last row again changes nothing. A compact call's strides aren't negative.
-        const Index wanted = row + i * stride;
-        const Index from = is_compact ? min_of(wanted, last_row) : i < count ? wanted : last_row;
-        rows[i] = load(r_.element(r_.x(), from));
-      }
+      for (int i = 0; i < batch; ++i) rows[i] = load(r_.element(r_.x(), from[i]));
     };
     if (wide_.x) {
-      load_rows([](const Bits* from) { return load_wide<4, Access::cached>(from); });
+      load_rows([](const Bits* first) { return load_wide<4, Access::cached>(first); });
     } else {
-      load_rows([&](const Bits* from) {
-        return load_strided<4>(from, feature_stride(in_x), along(3) + 1);
+      load_rows([&](const Bits* first) {
+        return load_strided<4>(first, feature_stride(in_x), along(3) + 1);
       });
     }
 
@@ -77,7 +84,6 @@ class Quad {
     }
 #pragma unroll
     for (int f = 0; f < 4; ++f) leaders[f].meet(columns[f], at);
-    return last_row + stride;
   }
 
   /// The leaders' positions count from `origin`, and their indices from `index_origin`.
@@ -89,7 +95,8 @@ class Quad {
       store<Bits>(job.values, in_values, to, [&](int i) {
         if (is_empty) return Bits(job.empty);
         return r_.value_of(leaders[i].key, [&] {
-          return row(origin + Index(leaders[i].at)) + along(i) * feature_stride(in_x);
+          return r_.offset_of(origin + Index(leaders[i].at)) + offsets_[in_x] +
+                 along(i) * feature_stride(in_x);
         });
       });
     }

@@ -32,9 +32,11 @@ bool fits_32_bits(const ReduceJob& job) {
   const Segments& segments = job.segments;
   const int bytes = job.order.format.bytes();
   const Axis offsets{segments.count, {segments.offset_stride}};
-  return fits(in_x, job.line.axis[0], bytes) && job.x_limit < most_bytes / 2 / bytes &&
-         fits(in_x, job.results.axis[0], bytes) && fits(in_values, job.results.axis[0], bytes) &&
-         fits(in_indices, job.results.axis[0], 8) && fits(0, offsets, 8);
+  const Axis rows{segments.positions, {job.gathered.stride}};
+  return fits(0, rows, 8) && fits(in_x, job.line.axis[0], bytes) &&
+         job.x_limit < most_bytes / 2 / bytes && fits(in_x, job.results.axis[0], bytes) &&
+         fits(in_values, job.results.axis[0], bytes) && fits(in_indices, job.results.axis[0], 8) &&
+         fits(0, offsets, 8);
 }
 
 Carries lay_out_carries(const nan8_context& context, int64_t shares, int64_t features) {
@@ -61,13 +63,11 @@ void launch_rows(const nan8_context& context, const ReduceJob& job, const RowPol
   const Reduction<Bits, Index> r(job, {nullptr, chunks, chunks});
   const int64_t rows = job.segments.count;
   const int64_t per_workgroup = tuning::workgroup_size >> policy.lane_bits;
-  const int64_t per_launch = tuning::max_workgroups * per_workgroup;
-  for (int64_t first = 0; first < rows; first += per_launch) {
-    const dim3 grid(uint32_t(divide_up(std::min(rows - first, per_launch), per_workgroup)),
-                    policy.chunks);
+  for_each_launch(rows, per_workgroup, [&](int64_t first, int64_t count) {
+    const dim3 grid(uint32_t(divide_up(count, per_workgroup)), policy.chunks);
     launch_grid(context, reduce_rows_kernel<Bits, Index, Reader>, grid, tuning::workgroup_size,
                 policy, Index(first), r);
-  }
+  });
   if (policy.chunks > 1) gather_carries<false>(context, r, rows, {policy.chunks, 0, 0});
 }
 
@@ -104,8 +104,8 @@ void launch_ragged(const nan8_context& context, const ReduceJob& job) {
 template <class Bits>
 void reduce_ragged(const nan8_context& context, const ReduceJob& job) {
   const Offsets& results = job.results.axis[0].stride;
-  if (fits_32_bits(job) && job.line.axis[0].stride[in_x] == 1 && results[in_values] <= 1 &&
-      results[in_indices] <= 1) {
+  if (fits_32_bits(job) && job.line.axis[0].stride[in_x] == 1 && !job.gathered.rows &&
+      results[in_values] <= 1 && results[in_indices] <= 1) {
     return launch_ragged<Bits, int32_t>(context, job);
   }
   launch_ragged<Bits, int64_t>(context, job);

@@ -32,6 +32,7 @@ struct Reduction {
   Carries carries;
   rules::Quiet<Bits> value_guard;
   Index feature_count;
+  Flag gathers;
   ReduceJob job;
 
   explicit Reduction(const ReduceJob& job, const Carries& carries)
@@ -42,6 +43,7 @@ struct Reduction {
         carries(carries),
         value_guard(job.value_guard<Bits>()),
         feature_count(Index(job.features.size())),
+        gathers(bool(job.gathered.rows)),
         job(job) {}
 
   /// `array + offset`. An access adds an unsigned 32-bit number of bytes to an address for free.
@@ -68,9 +70,29 @@ struct Reduction {
 
   __device__ const Bits* x() const { return static_cast<const Bits*>(job.x); }
 
-  /// Where a position of the line lies in `x`.
-  __device__ Index offset_of(Index position) const {
+  /// Where a position of the line lies in `x`, unless the call gathers.
+  __device__ Index plain_offset_of(Index position) const {
     return offsets_in(job.line, position)[ReduceJob::in_x];
+  }
+
+  /// The same if it does. A bad row stands for the last one, so that the access stays inside `x`.
+  __device__ Index gathered_offset_of(Index position) const {
+    const GatheredRows& gathered = job.gathered;
+    using Unsigned = std::make_unsigned_t<Index>;
+    Unsigned row = 0;
+    if constexpr (is_compact) {
+      // A good row fits in its low word, whichever type it has.
+      const auto words = Index(gathered.stride * (gathered.rows.bytes / 4));
+      row = *element(static_cast<const uint32_t*>(gathered.rows.data), position * words);
+    } else {
+      row = gathered.rows[position * gathered.stride];
+    }
+    return Index(min_of(row, Unsigned(gathered.count - 1))) *
+           Index(job.line.axis[0].stride[ReduceJob::in_x]);
+  }
+
+  __device__ Index offset_of(Index position) const {
+    return gathers ? gathered_offset_of(position) : plain_offset_of(position);
   }
 
   /// The value of a winner. Its key usually says what that is, which spares a trip to memory.

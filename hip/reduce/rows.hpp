@@ -51,7 +51,7 @@ class StridedRowReader {
                               int64_t origin)
       : r_(r), origin_(row * r.segments.length + origin) {}
 
-  __device__ int64_t offset_of(uint32_t at) const { return r_.offset_of(origin_ + at); }
+  __device__ int64_t offset_of(uint32_t at) const { return r_.plain_offset_of(origin_ + at); }
 
   __device__ Pack<Bits, n> load(uint32_t at) const {
     const Axes& line = r_.job.line;

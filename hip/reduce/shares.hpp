@@ -22,12 +22,19 @@ __device__ inline Index count_ends_before(const MergePath<Index>& path, Index st
   return low;
 }
 
-/// Sets the caller's flag if any offset is bad. The kernels may skip segments among bad offsets, so
-/// this doesn't follow the path: the grid's threads take the segments in turn.
+/// Sets the caller's flag if any offset or gathered row is bad. The kernels may skip segments among
+/// bad offsets, so this doesn't follow the path: the grid's threads take the segments in turn.
 __device__ inline void check_offsets(const ReduceJob& job, int64_t thread, int64_t threads) {
   if (job.bad_offsets == nullptr) return;
   for (int64_t segment = thread; segment < job.segments.count; segment += threads) {
     if (!job.segments.is_valid(segment)) *job.bad_offsets = 1;
+  }
+  const GatheredRows& gathered = job.gathered;
+  if (!gathered.rows) return;
+  const int64_t end = job.segments.start(job.segments.count);
+  for (int64_t at = job.segments.start(0) + thread; at < end; at += threads) {
+    if (uint64_t(gathered.rows[at * gathered.stride]) >= uint64_t(gathered.count))
+      *job.bad_offsets = 1;
   }
 }
 

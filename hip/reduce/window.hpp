@@ -40,7 +40,7 @@ class Window {
     const Index first = origin_ + base_;
     const int last_run = max_of(stop - 1, 0) >> run_bits_;
     const int run = min_of(wave::lane(), last_run) << run_bits_;
-    if (stride() == 1 && first >= 0 &&
+    if (stride() == 1 && !gathers() && first >= 0 &&
         first + ((last_run + 1) << run_bits_) <= r_.segments.positions) {
       const Bits* from = r_.element(r_.x(), first + run);
       for_packs([&](int p) { packs_[p] = load_wide<n, Access::cached>(from + p * n); });
@@ -183,8 +183,11 @@ class Window {
     return r_.is_compact ? 1 : Index(r_.job.line.axis[0].stride[ReduceJob::in_x]);
   }
 
+  __device__ bool gathers() const { return !r_.is_compact && r_.gathers; }
+
   __device__ const Bits* element(uint32_t at) const {
-    return r_.element(r_.x(), (origin_ + Index(at)) * stride());
+    const Index position = origin_ + Index(at);
+    return r_.element(r_.x(), gathers() ? r_.gathered_offset_of(position) : position * stride());
   }
 
   const Reduction<Bits, Index>& r_;

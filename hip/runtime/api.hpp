@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define hipDeviceProp_t cudaDeviceProp
 #define hipError_t cudaError_t
 #define hipEvent_t cudaEvent_t
@@ -72,6 +73,17 @@ inline hipError_t device_of([[maybe_unused]] hipStream_t stream, int* device) {
 #else
   return hipStreamGetDevice(stream, device);
 #endif
+}
+
+/// HIP gives a workgroup up to 64 KiB of shared memory. CUDA has to be asked for more than 48 in
+/// all.
+inline hipError_t allow_shared_memory([[maybe_unused]] const void* kernel,
+                                      [[maybe_unused]] size_t bytes) {
+#ifdef NAN8_CUDA
+  if (bytes > 44 << 10)
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 60 << 10);
+#endif
+  return hipSuccess;
 }
 
 }  // namespace nan8::gpu_backend

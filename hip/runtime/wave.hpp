@@ -54,10 +54,10 @@ __device__ inline T uniform(T value) {
   return value;
 }
 
-template <class T>
-__device__ inline T running_maximum(T value) {
+template <class T, class Op>
+__device__ inline T scan(T value, Op op) {
   typename cub::WarpScan<T>::TempStorage unused;
-  cub::WarpScan<T>(unused).InclusiveScan(value, value, [](T a, T b) { return max_of(a, b); });
+  cub::WarpScan<T>(unused).InclusiveScan(value, value, op);
   return value;
 }
 
@@ -92,12 +92,12 @@ __device__ inline T uniform(T value) {
   return by_words(value, [](int word) { return __builtin_amdgcn_readfirstlane(word); });
 }
 
-/// The greatest value in this lane and those below it.
-template <class T>
-__device__ inline T running_maximum(T value) {
+/// Folds the values of this lane and those below it.
+template <class T, class Op>
+__device__ inline T scan(T value, Op op) {
   using Scan = rocprim::warp_scan<T, size>;
   typename Scan::storage_type unused;
-  Scan().inclusive_scan(value, value, unused, [](T a, T b) { return max_of(a, b); });
+  Scan().inclusive_scan(value, value, unused, op);
   return value;
 }
 
@@ -127,6 +127,15 @@ __device__ inline int from_other_half(int word) {
 }
 
 #endif
+
+template <class T>
+__device__ inline T running_maximum(T value) {
+  return scan(value, [](T a, T b) { return max_of(a, b); });
+}
+
+__device__ inline int running_sum(int value) {
+  return scan(value, [](int a, int b) { return a + b; });
+}
 
 /// How many lanes vote true.
 __device__ inline int count(bool vote) { return int(__popcll(ballot(vote))); }

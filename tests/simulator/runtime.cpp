@@ -44,15 +44,17 @@ hipError_t unless_capturing(Action action) {
 
 }  // namespace
 
-hipError_t enqueue(dim3 grid, dim3 workgroup, Stream* stream, std::function<void()> lane) {
+hipError_t enqueue(dim3 grid, dim3 workgroup, size_t shared_bytes, Stream* stream,
+                   std::function<void()> lane) {
   if (is_capture_spoilt) return fail(hipErrorStreamCaptureUnsupported);
   const uint64_t threads = uint64_t{grid.x} * grid.y * grid.z * workgroup.x;
   const bool has_usable_shape =
       grid.y <= 65535 && grid.z <= 65535 && workgroup.y == 1 && workgroup.z == 1;
-  if (!has_usable_shape || threads == 0 || threads >= uint64_t{1} << 32 || workgroup.x > 1024) {
+  if (!has_usable_shape || threads == 0 || threads >= uint64_t{1} << 32 || workgroup.x > 1024 ||
+      shared_bytes > 64 << 10) {
     return fail(hipErrorInvalidConfiguration);
   }
-  submit(stream, [grid, workgroup, lane = std::move(lane)] { run_grid(grid, workgroup, lane); });
+  submit(stream, [=, lane = std::move(lane)] { run_grid(grid, workgroup, shared_bytes, lane); });
   return hipSuccess;
 }
 

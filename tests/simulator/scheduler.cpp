@@ -138,7 +138,11 @@ Workgroup* running_workgroup = nullptr;
 
 }  // namespace
 
-void run_grid(dim3 grid, dim3 workgroup, const std::function<void()>& lane) {
+static std::vector<uint8_t> shared_memory;
+
+void* launch_shared_memory() { return shared_memory.data(); }
+
+void run_grid(dim3 grid, dim3 workgroup, size_t shared_bytes, const std::function<void()>& lane) {
   static std::mutex device;
   const std::scoped_lock lock(device);
   femode_t callers_mode;  // a GPU has a floating-point mode of its own
@@ -146,6 +150,8 @@ void run_grid(dim3 grid, dim3 workgroup, const std::function<void()>& lane) {
   fesetmode(FE_DFL_MODE);
   gridDim = grid;
   blockDim = workgroup;
+  shared_memory = std::vector<uint8_t>(shared_bytes);  // of the exact size, for AddressSanitizer
+  std::ranges::generate(shared_memory, garbage);
   Workgroup lanes(workgroup.x, lane);
   running_workgroup = &lanes;
   for (const uint32_t index : shuffled(grid.x * grid.y * grid.z)) {

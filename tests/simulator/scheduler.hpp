@@ -21,7 +21,10 @@ struct Target {
 };
 extern const Target target;
 
-void run_grid(dim3 grid, dim3 workgroup, const std::function<void()>& lane);
+void run_grid(dim3 grid, dim3 workgroup, size_t shared_bytes, const std::function<void()>& lane);
+
+/// The shared memory that the launch asked for. It starts as garbage.
+void* launch_shared_memory();
 
 /// Waits for the workgroup, and returns how many lanes voted true.
 int barrier(bool vote, int line);

@@ -95,6 +95,7 @@ class SegmentOptions(ctypes.Structure):
         ("empty", POINTER(Scalar)),
         ("bad_offsets", c_void_p),
         ("absolute", c_int64),
+        ("rows", POINTER(Tensor)),
     )
 
 
@@ -121,6 +122,11 @@ def tensor(address: int, dtype: Any, shape: Sequence[int], steps: Sequence[int])
     return byref(Tensor(address, code, len(shape), integers(shape), integers(steps)))
 
 
+def pointer_to(reference: Any) -> Any:
+    """A struct's field takes this in place of what `tensor` or `scalar` gave."""
+    return ctypes.pointer(reference._obj)
+
+
 def scalar(value: float) -> Any:
     return byref(Scalar(DTYPES["f64"][0], value))
 
@@ -139,7 +145,7 @@ def call(
         raise TraceError(library.nan8_last_error().decode())
 
 
-def workspace_size(library: ctypes.CDLL, x: Any, segments: int) -> int:
+def workspace_size(library: ctypes.CDLL, query: str, *arguments: Any) -> int:
     size = c_size_t()
-    call(library, "workspace_size", x, c_int64(segments), byref(size))
+    call(library, query, *arguments, byref(size))
     return size.value

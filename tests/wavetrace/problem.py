@@ -106,8 +106,8 @@ class Problem:
         self.outputs.append(Output(buffer, dtype, transposed if order == "F" else expected))
         return abi.tensor(buffer.address, dtype, shape, abi.strides(shape, order))
 
-    def add_workspace(self, x: Any, segments: int) -> None:
-        size = abi.workspace_size(self.library, x, segments)
+    def add_workspace(self, *arguments: Any, query: str = "workspace_size") -> None:
+        size = abi.workspace_size(self.library, query, *arguments)
         self.workspace = self.place("workspace", Role.WORKSPACE, garbage(size)).address, size
 
     def call(self, *arguments: Any) -> None:

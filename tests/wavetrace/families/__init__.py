@@ -4,9 +4,9 @@ import inspect
 
 from ..errors import TraceError, choice
 from ..problem import COMMON_OPTIONS, Problem
-from . import elementwise, quantize, reduce
+from . import elementwise, quantize, reduce, topk
 
-BUILDERS = elementwise.BUILDERS | quantize.BUILDERS | reduce.BUILDERS
+BUILDERS = elementwise.BUILDERS | quantize.BUILDERS | reduce.BUILDERS | topk.BUILDERS
 
 
 def build(problem: Problem) -> None:

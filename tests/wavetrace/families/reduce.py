@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from ctypes import c_int64
 from functools import lru_cache
 from typing import Any
 
@@ -70,7 +71,7 @@ def reduce_axis(
         at = x.ndim - 1 if axis == "last" else int(axis)
         before, length, after = x.shape[:at], x.shape[at], x.shape[at + 1 :]
     offsets = np.arange(math.prod(before) + 1) * length
-    p.add_workspace(tensor, 0)
+    p.add_workspace(tensor, c_int64(0))
     items = x.reshape(-1, math.prod(after))
     outputs = add_outputs(p, items, offsets, before + after, nan, index, values)
     p.call(tensor, at, *outputs, abi.options(abi.MinMaxOptions, nan=nan))
@@ -84,14 +85,23 @@ def reduce_segments(
     nan: str = "propagate",
     index: str = "i64",
     values: str = "yes",
+    gather: str = "",
 ) -> None:
+    """`gather` is a number of rows to draw at random. `offsets` is their type too."""
     x, tensor = p.data()
+    rows = None
+    if gather:
+        drawn = np.random.default_rng(2).integers(0, len(x), parse_shape(gather)[0])
+        rows = abi.pointer_to(p.input("rows", drawn.astype(p.type(offsets))))
+        p.input_bytes += (len(drawn) - len(x)) * x[0].nbytes  # what counts is x[rows]
+        x = x[drawn]
     cuts = inputs.offsets(len(x), lengths, parse_shape(mean)[0])
-    p.add_workspace(tensor, cuts.size - 1)
+    outline = abi.tensor(0, x.dtype, x.shape, abi.strides(x.shape, "C"))
+    p.add_workspace(outline, c_int64(cuts.size - 1))
     shape = (cuts.size - 1, *p.shape[1:])
     outputs = add_outputs(p, x.reshape(len(x), -1), cuts, shape, nan, index, values)
     given = p.input("offsets", cuts.astype(p.type(offsets), copy=False))
-    p.call(tensor, given, *outputs, abi.options(abi.SegmentOptions, nan=nan))
+    p.call(tensor, given, *outputs, abi.options(abi.SegmentOptions, nan=nan, rows=rows))
 
 
 BUILDERS: dict[str, Callable[..., None]] = {

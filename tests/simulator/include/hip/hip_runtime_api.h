@@ -34,13 +34,15 @@ namespace simulator {
 struct Stream;
 struct Graph;
 
-hipError_t enqueue(dim3 grid, dim3 workgroup, Stream* stream, std::function<void()> lane);
+hipError_t enqueue(dim3 grid, dim3 workgroup, size_t shared_bytes, Stream* stream,
+                   std::function<void()> lane);
 
 template <class... Parameters>
 hipError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 workgroup, void** arguments,
-                  size_t, Stream* stream) {
+                  size_t shared_bytes, Stream* stream) {
   const std::tuple<Parameters...> copies{*static_cast<Parameters*>(*arguments++)...};
-  return enqueue(grid, workgroup, stream, [kernel, copies] { std::apply(kernel, copies); });
+  return enqueue(grid, workgroup, shared_bytes, stream,
+                 [kernel, copies] { std::apply(kernel, copies); });
 }
 
 template <class, class Kernel>
