@@ -51,8 +51,8 @@ __device__ inline Pack<T, N> load_wide(const T* from) {
   constexpr int words = words_per_access<T, N>;
   Pack<T, N> pack;
   platform::load_words<words, sizeof(T), How>(pack.words, from);
-  if constexpr (sizeof(T) == 8)
-    platform::load_words<words, 8, How>(pack.words + words, from + N / 2);
+  if constexpr (Pack<T, N>::word_count > words)
+    platform::load_words<words, sizeof(T), How>(pack.words + words, from + N / 2);
   return pack;
 }
 
