@@ -7,6 +7,7 @@ from numpy import ndarray
 
 from nan8._adopt import adopt, adopt_all
 from nan8._library import Library
+from nan8._shortcuts import shortcut
 from nan8._types import NUMBERS, Array, DType, Nan, Overflow
 
 # Sets, because a miss in a tuple of types costs a small call 5%.
@@ -14,6 +15,7 @@ _NUMBERS = frozenset(NUMBERS)
 _PLAIN_BOUNDS = _NUMBERS | {type(None)}
 
 
+@shortcut("cast")
 def cast(x: Array, dtype: DType, *, overflow: Overflow = "saturate", out: Array = None) -> Array:
     """Converts between float types, one or both of them fp8, rounding once to nearest even.
 
@@ -60,6 +62,7 @@ def _pick(is_max: bool, a: Any, b: Any, nan: str, out: Array) -> Array:
     return pick(out, first, second, nan)
 
 
+@shortcut("maximum", "maximum_scalar", promotes=True)
 def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
     """The larger of each pair, with -0 below +0. Operands broadcast, and either may be a number.
 
@@ -69,6 +72,7 @@ def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) ->
     return _pick(True, a, b, nan, out)
 
 
+@shortcut("minimum", "minimum_scalar", promotes=True)
 def minimum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
     """The smaller of each pair; see `maximum`."""
     return _pick(False, a, b, nan, out)
@@ -111,6 +115,7 @@ def _clamp_by_arrays(x: Any, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
     return clamp(raised, None, hi, nan=nan, out=out)
 
 
+@shortcut("clamp", "clamp_arrays", promotes=True)
 def clamp(
     x: Array, lo: Array = None, hi: Array = None, *, nan: Nan = "propagate", out: Array = None
 ) -> Array:
@@ -131,24 +136,28 @@ def clamp(
     return library.functions.clamp(out, x, lo, hi, nan)
 
 
+@shortcut("isnan")
 def isnan(x: Array, *, out: Array = None) -> Array:
     """Whether each element is NaN. An integer never is."""
     library, x = adopt(x, out)
     return library.functions.isnan(out, x)
 
 
+@shortcut("isinf")
 def isinf(x: Array, *, out: Array = None) -> Array:
     """Whether each element is Inf, of either sign."""
     library, x = adopt(x, out)
     return library.functions.isinf(out, x)
 
 
+@shortcut("isfinite")
 def isfinite(x: Array, *, out: Array = None) -> Array:
     """Whether each element is neither NaN nor Inf."""
     library, x = adopt(x, out)
     return library.functions.isfinite(out, x)
 
 
+@shortcut("scan_nonfinite")
 def scan_nonfinite(x: Array) -> Array:
     """Three int64 values from one read: the NaNs, the Infs, and where the first of either is.
 

@@ -9,6 +9,7 @@ from nan8._adopt import adopt, adopt_all
 from nan8._arguments import name_of, split_out
 from nan8._library import Library
 from nan8._numpy import as_array, as_floats
+from nan8._shortcuts import shortcut
 from nan8._types import LITERALS, Array, Block, DType, Number, Overflow, ScaleRule
 
 _FNUZ_OF = {"float8_e4m3fn": "float8_e4m3fnuz", "float8_e5m2": "float8_e5m2fnuz"}
@@ -28,6 +29,7 @@ def _is_array(scale: Any) -> bool:
     return not isinstance(scale, LITERALS) and hasattr(scale, "__dlpack__")
 
 
+@shortcut("quantize")
 def quantize(
     x: Array,
     dtype: DType,
@@ -84,6 +86,7 @@ def quantize(
     return results
 
 
+@shortcut("dequantize")
 def dequantize(
     q: Array, scale: Array, dtype: DType, block: Block = None, *, out: Array = None
 ) -> Array:

@@ -3,9 +3,11 @@
 from typing import Any
 
 from nan8._adopt import adopt, adopt_all
+from nan8._shortcuts import shortcut
 from nan8._types import Array, DType, Number, ReductionNan
 
 
+@shortcut("argmax", return_values="argmax_with_values")
 def argmax(
     x: Array,
     axis: int | None = None,
@@ -26,6 +28,7 @@ def argmax(
     return search(out, x, axis, nan, keepdims, index_dtype)
 
 
+@shortcut("argmin", return_values="argmin_with_values")
 def argmin(
     x: Array,
     axis: int | None = None,
@@ -42,6 +45,7 @@ def argmin(
     return search(out, x, axis, nan, keepdims, index_dtype)
 
 
+@shortcut("amax")
 def amax(
     x: Array,
     axis: int | tuple[int, ...] | None = None,
@@ -57,6 +61,7 @@ def amax(
     return library.functions.amax(out, x, axis, nan, keepdims)
 
 
+@shortcut("amin")
 def amin(
     x: Array,
     axis: int | tuple[int, ...] | None = None,
@@ -72,6 +77,7 @@ def amin(
     return library.functions.amin(out, x, axis, nan, keepdims)
 
 
+@shortcut("segment_argmax")
 def segment_argmax(
     x: Array,
     offsets: Array,
@@ -99,6 +105,7 @@ def segment_argmax(
     return results
 
 
+@shortcut("segment_argmin")
 def segment_argmin(
     x: Array,
     offsets: Array,
@@ -118,6 +125,7 @@ def segment_argmin(
     return results
 
 
+@shortcut("segment_max")
 def segment_max(
     x: Array,
     offsets: Array,
@@ -132,6 +140,7 @@ def segment_max(
     return library.functions.segment_max(out, x, offsets, nan, empty, check)
 
 
+@shortcut("segment_min")
 def segment_min(
     x: Array,
     offsets: Array,

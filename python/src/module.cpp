@@ -5,6 +5,7 @@
 #include "python/src/dtypes.hpp"
 #include "python/src/numpy_arrays.hpp"
 #include "python/src/outlines.hpp"
+#include "python/src/shortcut.hpp"
 
 namespace nan8::python {
 namespace {
@@ -55,6 +56,7 @@ void define_all(nb::module_& module) {
              nb::arg("stores_bits") = false);
   module.attr("dry_run") = functions_with();
   publish_signatures(module);
+  publish_shortcut(module);
 
   module.def("to_numpy", numpy::from_dlpack);
   module.attr("dtypes") = nb::tuple(dtype_names());

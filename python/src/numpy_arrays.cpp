@@ -3,6 +3,7 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <bit>
 #include <vector>
 
 #include "python/src/dtypes.hpp"
@@ -47,6 +48,20 @@ void import() {
 
 bool is_array(nb::handle object) { return PyArray_Check(object.ptr()); }
 
+bool is_plain_array(nb::handle object) { return PyArray_CheckExact(object.ptr()); }
+
+int rank_of(nb::handle array) { return PyArray_NDIM(as_array(array)); }
+
+bool have_one_type(nb::handle a, nb::handle b) {
+  return PyArray_DESCR(as_array(a)) == PyArray_DESCR(as_array(b));
+}
+
+bool holds_bools(nb::handle array) { return PyArray_ISBOOL(as_array(array)); }
+
+bool holds_floats(nb::handle array) {
+  return !holds_bools(array) && !PyArray_ISINTEGER(as_array(array));
+}
+
 bool is_native(nb::handle array) {
   PyArrayObject* source = as_array(array);
   auto address_bits = reinterpret_cast<npy_intp>(PyArray_DATA(source));
@@ -59,7 +74,8 @@ nan8_tensor view(const char* name, nb::handle array, Extents& strides) {
   const nan8_dtype dtype = dtype_of(name, source);
   const int rank = PyArray_NDIM(source);
   check_rank(name, rank);
-  for (int i = 0; i < rank; ++i) strides[i] = PyArray_STRIDE(source, i) / PyArray_ITEMSIZE(source);
+  const int shift = std::countr_zero(size_t(PyArray_ITEMSIZE(source)));  // quicker than a division
+  for (int i = 0; i < rank; ++i) strides[i] = PyArray_STRIDE(source, i) >> shift;
   return {PyArray_DATA(source), dtype, rank, PyArray_SHAPE(source), strides.data()};
 }
 

@@ -10,6 +10,16 @@ void import();
 
 bool is_array(nb::handle object);
 
+/// Whether it is an array, and of no subclass.
+bool is_plain_array(nb::handle object);
+
+int rank_of(nb::handle array);
+bool have_one_type(nb::handle a, nb::handle b);
+bool holds_bools(nb::handle array);
+
+/// True for every type but bool and the integers.
+bool holds_floats(nb::handle array);
+
 /// Whether nan8 can use the array's memory: it is aligned, and in this machine's byte order.
 bool is_native(nb::handle array);
 
