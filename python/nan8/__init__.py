@@ -1,16 +1,16 @@
-"""fp8 casts, quantization and NaN-aware reductions, with the same bytes on every CPU and GPU.
+"""fp8 and fp4 quantization and NaN-aware reductions, with the same bytes on every CPU and GPU.
 
 Every function takes NumPy arrays, PyTorch tensors and other DLPack producers, and returns results
 in its input's own library and on its device. A `dtype` is a PyTorch dtype, or anything that
 `numpy.dtype` takes. A bad value raises ValueError and a bad type TypeError, and `out` is then
-untouched.
+untouched. The examples assume `import nan8, numpy as np`.
 """
 
 from nan8._adopt import register_torch_operators
 from nan8._backends import backends, set_num_threads, version
 from nan8._elementwise import cast, clamp, isfinite, isinf, isnan, maximum, minimum, scan_nonfinite
 from nan8._formats import as_format
-from nan8._quantization import dequantize, quantize, to_fnuz
+from nan8._quantization import dequantize, fake_quantize, quantize, to_fnuz
 from nan8._reductions import (
     amax,
     amin,
@@ -22,6 +22,7 @@ from nan8._reductions import (
     segment_min,
 )
 from nan8._sharded import sharded_argmax
+from nan8._topk import segment_topk, topk
 
 __version__ = version
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "cast",
     "clamp",
     "dequantize",
+    "fake_quantize",
     "isfinite",
     "isinf",
     "isnan",
@@ -46,7 +48,9 @@ __all__ = [
     "segment_argmin",
     "segment_max",
     "segment_min",
+    "segment_topk",
     "set_num_threads",
     "sharded_argmax",
     "to_fnuz",
+    "topk",
 ]

@@ -1,4 +1,4 @@
-"""Finds the library that serves a call. Every call passes here, so the common cases come first."""
+"""Finds the library that serves a call. The common cases come first."""
 
 import importlib
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from numpy import generic, ndarray
 from nan8 import _array_api, _numpy
 from nan8._library import Library
 from nan8._numpy import NUMPY
-from nan8._types import LITERALS, Array, Formatted
+from nan8._types import INDEX, LITERALS, Array, Formatted
 
 _with_torch: Any = None
 
@@ -19,7 +19,13 @@ _FRAMEWORKS: tuple[tuple[str, str, str], ...] = ()
 
 
 def register_torch_operators() -> None:
-    """Defines `torch.ops.nan8`, as the first tensor would. Loading an exported program needs it."""
+    """Defines `torch.ops.nan8`, as the first tensor would. Loading an exported program needs it.
+
+    >>> import torch
+    >>> nan8.register_torch_operators()
+    >>> torch.ops.nan8.isnan(torch.tensor([1, torch.nan]))
+    tensor([False,  True])
+    """
     importlib.import_module("nan8._torch")
 
 
@@ -60,7 +66,7 @@ def adopt_all(
 ) -> tuple[Library, Sequence[Array]]:
     """The library, and the operands as its arrays.
 
-    `literal` is the dtype for Python numbers and lists, other than the first operand.
+    `literal` is the dtype for Python numbers and lists, other than the first operand, or INDEX.
     """
     for x in operands:
         if type(x) is not ndarray:
@@ -99,3 +105,22 @@ def adopt_all(
     if hasattr(lender, "__array_namespace__") and not isinstance(lender, (ndarray, generic)):
         return _array_api.OnHost(lender, operands), arrays
     return NUMPY, arrays
+
+
+def adopt_with_indices(
+    x: Any, indices: Sequence[Any], out: Any
+) -> tuple[Library, Array, Sequence[Array]]:
+    """`indices` move to `x`'s device if they are NumPy's or Python's. Any may be None."""
+    library, arrays = adopt_all((x, *[i for i in indices if i is not None]), out, INDEX)
+    rest = list(arrays[1:])
+    return library, arrays[0], [None if i is None else rest.pop(0) for i in indices]
+
+
+def read_noise(library: Library, x: Array, rounding: str, seed: Any) -> tuple[str, int, Array]:
+    """An operation's `rounding`, `seed` and `seed_array`."""
+    if rounding != "stochastic":
+        return rounding, 0, None
+    seed = library.fresh_seed(x) if seed is None else library.read_seed(seed, x)
+    if isinstance(seed, int):
+        return rounding, seed, None
+    return rounding, 0, adopt_with_indices(x, (seed,), None)[2][0]

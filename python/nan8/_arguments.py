@@ -15,6 +15,8 @@ from nan8._types import NUMBERS, Block, DType
 DTYPES: tuple[str, ...] = cpu.dtypes
 """The name of each nan8_dtype, from 1."""
 
+PACKED_FP4 = "float4_e2m1fn_x2"
+
 
 def name_of(dtype: DType) -> str:
     """The name that NumPy, ml_dtypes and PyTorch all give a dtype."""
@@ -26,6 +28,8 @@ def name_of(dtype: DType) -> str:
 def read_dtype(name: str, dtype: DType) -> int:
     """The nan8_dtype of another library's dtype, or of anything that `numpy.dtype` takes."""
     spelling = name_of(dtype)
+    if spelling == "float4_e2m1fn":  # ml_dtypes' name for one code
+        spelling = PACKED_FP4
     if spelling not in DTYPES and dtype is not None:  # NumPy would take None for float64
         with contextlib.suppress(TypeError, ValueError, SyntaxError):
             spelling = np.dtype(dtype).name

@@ -31,7 +31,11 @@ def gpu() -> Any:
 
 
 def backends() -> tuple[str, ...]:
-    """The back ends of this build: "cpu", and "hip" if ROCm was found when it was installed."""
+    """The back ends of this build: "cpu", and "hip" if ROCm was found when it was installed.
+
+    >>> nan8.backends()[0]
+    'cpu'
+    """
     return ("cpu", cpu.gpu_backend) if cpu.gpu_backend else ("cpu",)
 
 
@@ -42,7 +46,11 @@ def share_thread_limit(library: ctypes.CDLL) -> None:
 
 
 def set_num_threads(n: int | None) -> None:
-    """Limits the CPU's threads. None, the default, follows OpenMP and `torch.set_num_threads`."""
+    """Limits the CPU's threads. None, the default, follows OpenMP and `torch.set_num_threads`.
+
+    >>> nan8.set_num_threads(1)
+    >>> nan8.set_num_threads(None)
+    """
     if n is not None and not 0 < operator.index(n) < 2**31:
         raise ValueError(f"n is {n}, but should be above 0, or None")
     global _thread_limit

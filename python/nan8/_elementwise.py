@@ -1,14 +1,18 @@
 """Casts, min and max, and tests for NaN."""
 
+# The compiled functions have no annotations.
+# mypy: warn-return-any=false
+
 import re
 from typing import Any
 
 from numpy import ndarray
 
-from nan8._adopt import adopt, adopt_all
+from nan8._adopt import adopt, adopt_all, read_noise
+from nan8._bounds import number_like, round_inward
 from nan8._library import Library
 from nan8._shortcuts import shortcut
-from nan8._types import NUMBERS, Array, DType, Nan, Overflow
+from nan8._types import NUMBERS, A, Array, DType, Nan, Operand, Overflow, Rounding
 
 # Sets, because a miss in a tuple of types costs a small call 5%.
 _NUMBERS = frozenset(NUMBERS)
@@ -16,14 +20,29 @@ _PLAIN_BOUNDS = _NUMBERS | {type(None)}
 
 
 @shortcut("cast")
-def cast(x: Array, dtype: DType, *, overflow: Overflow = "saturate", out: Array = None) -> Array:
-    """Converts between float types, one or both of them fp8, rounding once to nearest even.
+def cast(
+    x: Operand[A],
+    dtype: DType,
+    *,
+    overflow: Overflow = "saturate",
+    rounding: Rounding = "nearest",
+    seed: int | Array = None,
+    out: Array = None,
+) -> A:
+    """Converts between any two float types, rounding once.
 
-    With "saturate", finite values stop at the largest and Inf stays non-finite. With
-    "saturate_inf", Inf saturates too. With "nan", overflow gives NaN, or Inf in e5m2.
+    Args:
+        overflow: With "saturate", finite values stop at the largest and Inf stays non-finite. With
+            "saturate_inf", Inf saturates too. With "nan", overflow gives Inf, or NaN without one.
+        rounding: To "nearest" even, or "stochastic", whose result is `x` on average.
+        seed: For stochastic rounding, an integer or an int64 array `[seed, step]` beside `x`. The
+            same seed gives the same bytes everywhere. None draws one from the library's generator.
+
+    >>> nan8.cast([1.1, 466, np.inf], "float8_e4m3fn").tolist()
+    [1.125, 448.0, nan]
     """
     library, x = adopt(x, out, True)
-    return library.functions.cast(out, x, dtype, overflow)
+    return library.functions.cast(out, x, dtype, overflow, *read_noise(library, x, rounding, seed))
 
 
 def _pick_number(is_max: bool, library: Library, a: Array, b: Any, nan: str, out: Array) -> Array:
@@ -63,18 +82,25 @@ def _pick(is_max: bool, a: Any, b: Any, nan: str, out: Array) -> Array:
 
 
 @shortcut("maximum", "maximum_scalar", promotes=True)
-def maximum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
+def maximum(a: Operand[A], b: Operand[A], *, nan: Nan = "propagate", out: Array = None) -> A:
     """The larger of each pair, with -0 below +0. Operands broadcast, and either may be a number.
 
     "propagate" gives NaN for one NaN, and "ignore" only for two. With "assume_none" a NaN gives an
     unspecified value.
+
+    >>> nan8.maximum([-1, np.nan, 3], 0, nan="ignore")
+    array([0., 0., 3.])
     """
     return _pick(True, a, b, nan, out)
 
 
 @shortcut("minimum", "minimum_scalar", promotes=True)
-def minimum(a: Array, b: Array, *, nan: Nan = "propagate", out: Array = None) -> Array:
-    """The smaller of each pair; see `maximum`."""
+def minimum(a: Operand[A], b: Operand[A], *, nan: Nan = "propagate", out: Array = None) -> A:
+    """The smaller of each pair; see `maximum`.
+
+    >>> nan8.minimum([1, np.nan, 3], [2, 2, 2])
+    array([ 1., nan,  2.])
+    """
     return _pick(False, a, b, nan, out)
 
 
@@ -108,26 +134,34 @@ def _clamp_by_arrays(x: Any, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
 
     # With an array and a number, each gets a pass, so that the number still rounds inward.
     if array_lo is None:
-        lo = library.read_number("lo", lo)
-        raised = library.functions.clamp(None, library.with_room_for(x, lo), lo, None, nan)
+        raised = _clamp(x, lo, None, nan, None)
     else:
         raised = library.functions.clamp_arrays(None, x, array_lo, None, nan)
-    return clamp(raised, None, hi, nan=nan, out=out)
+    return _clamp(raised, None, hi, nan, out)
 
 
-@shortcut("clamp", "clamp_arrays", promotes=True)
-def clamp(
-    x: Array, lo: Array = None, hi: Array = None, *, nan: Nan = "propagate", out: Array = None
-) -> Array:
-    """`minimum(maximum(x, lo), hi)`. Each bound is a number, an array that broadcasts, or None.
+def _clamp_by_unread(library: Library, x: Array, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
+    """At least one bound is a 0-d array that can't be read. One that is a number gets a pass."""
+    for name, bound in (("lo", lo), ("hi", hi)):
+        if bound is not None:
+            is_unread = library.is_unread(bound)
+            number = number_like(bound) if is_unread else library.read_number(name, bound)
+            x = library.with_room_for(x, number)
+    if any(bound is not None and not library.is_unread(bound) for bound in (lo, hi)):
+        return _clamp(_clamp(x, lo, None, nan, None), None, hi, nan, out)
+    lo = None if lo is None else round_inward(library, lo, x, True)
+    hi = None if hi is None else round_inward(library, hi, x, False)
+    return library.functions.clamp_arrays(out, x, lo, hi, nan)
 
-    A number rounds inward to `x`'s type, so that no result lies outside it.
-    """
+
+def _clamp(x: Any, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
     are_plain = type(lo) in _PLAIN_BOUNDS and type(hi) in _PLAIN_BOUNDS
     if not are_plain and (_is_array_bound(lo) or _is_array_bound(hi)):
         return _clamp_by_arrays(x, lo, hi, nan, out)
     library, x = adopt(x, out)
     if not are_plain:
+        if library.is_unread(lo) or library.is_unread(hi):
+            return _clamp_by_unread(library, x, lo, hi, nan, out)
         lo = None if lo is None else library.read_number("lo", lo)
         hi = None if hi is None else library.read_number("hi", hi)
     x = library.with_room_for(x, lo)
@@ -136,32 +170,66 @@ def clamp(
     return library.functions.clamp(out, x, lo, hi, nan)
 
 
+@shortcut("clamp", "clamp_arrays", promotes=True)
+def clamp(
+    x: Operand[A],
+    lo: Operand[A] | None = None,
+    hi: Operand[A] | None = None,
+    *,
+    nan: Nan = "propagate",
+    out: Array = None,
+) -> A:
+    """`minimum(maximum(x, lo), hi)`. Each bound is a number, an array that broadcasts, or None.
+
+    A number rounds inward to `x`'s type, so that no result lies outside it.
+
+    >>> nan8.clamp([-3, 2.5, np.nan, 9], 0, 6)
+    array([0. , 2.5, nan, 6. ])
+    """
+    return _clamp(x, lo, hi, nan, out)
+
+
 @shortcut("isnan")
-def isnan(x: Array, *, out: Array = None) -> Array:
-    """Whether each element is NaN. An integer never is."""
+def isnan(x: Operand[A], *, out: Array = None) -> A:
+    """Whether each element is NaN. An integer never is.
+
+    >>> nan8.isnan([1, np.nan, np.inf])
+    array([False,  True, False])
+    """
     library, x = adopt(x, out)
     return library.functions.isnan(out, x)
 
 
 @shortcut("isinf")
-def isinf(x: Array, *, out: Array = None) -> Array:
-    """Whether each element is Inf, of either sign."""
+def isinf(x: Operand[A], *, out: Array = None) -> A:
+    """Whether each element is Inf, of either sign.
+
+    >>> nan8.isinf([1, np.nan, -np.inf])
+    array([False, False,  True])
+    """
     library, x = adopt(x, out)
     return library.functions.isinf(out, x)
 
 
 @shortcut("isfinite")
-def isfinite(x: Array, *, out: Array = None) -> Array:
-    """Whether each element is neither NaN nor Inf."""
+def isfinite(x: Operand[A], *, out: Array = None) -> A:
+    """Whether each element is neither NaN nor Inf.
+
+    >>> nan8.isfinite([1, np.nan, np.inf])
+    array([ True, False, False])
+    """
     library, x = adopt(x, out)
     return library.functions.isfinite(out, x)
 
 
 @shortcut("scan_nonfinite")
-def scan_nonfinite(x: Array) -> Array:
+def scan_nonfinite(x: Operand[A]) -> A:
     """Three int64 values from one read: the NaNs, the Infs, and where the first of either is.
 
     That position is row-major, or -1 if there is none.
+
+    >>> nan8.scan_nonfinite([0, 0, 0, np.inf, np.nan, np.nan])
+    array([2, 1, 3])
     """
     library, x = adopt(x, None)
     return library.functions.scan_nonfinite(None, x)

@@ -2,17 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 Array: TypeAlias = Any
 DType: TypeAlias = Any
 Shape: TypeAlias = Sequence[int]
 Block: TypeAlias = Sequence[int] | None
-Number: TypeAlias = int | float
+Number: TypeAlias = int | float | np.number[Any]
 Overflow: TypeAlias = Literal["saturate", "saturate_inf", "nan"]
-ScaleRule: TypeAlias = Literal["exact", "pow2_ceil", "pow2_floor", "reciprocal"]
+Rounding: TypeAlias = Literal["nearest", "stochastic"]
+ScaleRule: TypeAlias = Literal["exact", "pow2_ceil", "pow2_floor", "pow2_even", "reciprocal"]
+ScaleLayout: TypeAlias = Literal["plain", "32x8"]
+Order: TypeAlias = Literal["value", "index"]
 ReductionNan: TypeAlias = Literal["propagate", "ignore"]
 Nan: TypeAlias = ReductionNan | Literal["assume_none"]
+
+
+class Producer(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    A = TypeVar("A", bound=Producer, default=NDArray[Any])
+else:
+    from typing import TypeVar
+
+    A = TypeVar("A")
+
+Operand: TypeAlias = NDArray[Any] | np.generic | int | float | Sequence[Any] | A
+"""A function that takes these returns `A`: the type of a tensor or other DLPack producer among
+them, and otherwise NumPy's array."""
 
 
 @dataclass(frozen=True)
@@ -35,3 +59,7 @@ class Formatted:
 
 NUMBERS = (int, float, bool)
 LITERALS = (*NUMBERS, list, tuple)
+
+INDEX = "index"
+"""In place of the dtype for literals: the operands after the first are positions or seeds. They
+keep their integer types, and move to the first one's device even if they are NumPy's arrays."""

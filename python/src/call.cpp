@@ -24,12 +24,16 @@ void ask_for_huge_pages(const nan8_tensor& dense) {
     madvise(static_cast<char*>(dense.data) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
 }
 
-void check_given(const Operand& out, nan8_dtype dtype, Shape shape) {
-  if (out.tensor.dtype != dtype) {
+/// Packed fp4 may always be held as uint8, and with `stores_bits` any type may be as its stand-in.
+void check_given(const Operand& out, const Result& result, bool stores_bits) {
+  const nan8_dtype dtype = result.dtype;
+  const Shape shape = result.shape;
+  const bool takes_bits = stores_bits || dtype == NAN8_FLOAT4_E2M1FN_X2;
+  if (out.tensor.dtype != dtype && !(takes_bits && out.tensor.dtype == stand_in_for(dtype))) {
     refuse(PyExc_TypeError, "out is %s, but the result is %s", name_of(out.tensor.dtype),
            name_of(dtype));
   }
-  if (!std::ranges::equal(shape_of(out.tensor), shape)) {
+  if (!result.is_padded && !std::ranges::equal(shape_of(out.tensor), shape)) {
     refuse(PyExc_ValueError, "out has shape %S, but the result has %S",
            as_tuple(shape_of(out.tensor)).ptr(), as_tuple(shape).ptr());
   }
@@ -120,9 +124,7 @@ class PythonCall final : Adapter {
     has_scales_ |= result.is_scale;
     if (const nb::handle given = given_for(result.position); !given.is_none()) {
       const Operand& out = open("out", given, Operand::given_output);
-      const bool holds_bits =
-          hooks_.stores_bits.is(Py_True) && out.tensor.dtype == stand_in_for(result.dtype);
-      check_given(out, holds_bits ? out.tensor.dtype : result.dtype, result.shape);
+      check_given(out, result, hooks_.stores_bits.is(Py_True));
       return out.tensor;
     }
     const Operand& made = open("the result", allocate(result), Operand::new_output);

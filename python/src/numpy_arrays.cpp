@@ -11,7 +11,7 @@
 namespace nan8::python::numpy {
 namespace {
 
-/// NumPy's type for each nan8_dtype. Entry 0 is null.
+/// NumPy's type for each nan8_dtype. Entry 0 is null, and packed fp4 is uint8.
 std::vector<PyArray_Descr*> descriptors;
 
 /// NumPy's functions consume a reference to the type that they are given.
@@ -40,7 +40,8 @@ void import() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
   nb::module_::import_("ml_dtypes");
   descriptors = {nullptr};
-  for (const nb::handle name : dtype_names()) {
+  for (nan8_dtype dtype = 1; name_of(dtype) != nullptr; ++dtype) {
+    const nb::str name(name_of(dtype == NAN8_FLOAT4_E2M1FN_X2 ? stand_in_for(dtype) : dtype));
     if (PyArray_DescrConverter(name.ptr(), &descriptors.emplace_back()) == 0)
       throw nb::python_error();
   }

@@ -11,7 +11,8 @@ struct DryRun final : Adapter {
   nan8_tensor result(const Result& result) override {
     nb::list origins;
     for (const nan8_extent_origin& origin : result.origins)
-      origins.append(nb::make_tuple(origin.inputs, origin.axis, origin.divisor, origin.addend));
+      origins.append(nb::make_tuple(origin.inputs, origin.axis, origin.divisor, origin.addend,
+                                    origin.multiplier));
     results.append(nb::make_tuple(result.dtype, origins,
                                   result.like >= 0 ? nb::cast(result.like) : nb::none()));
     return {};

@@ -8,11 +8,11 @@ from ctypes import POINTER, byref, c_int, c_int32, c_size_t, c_void_p
 
 import nan8
 import numpy as np
-from nan8._arguments import DTYPES
+from nan8._arguments import DTYPES, PACKED_FP4
 
 ROCM = 10
 MEMCPY_DEFAULT = 4
-globals().update({name: np.dtype(name) for name in DTYPES})
+globals().update({name: np.dtype(name) for name in DTYPES if name != PACKED_FP4})
 result_type = np.result_type
 
 
@@ -161,6 +161,10 @@ def empty(shape, dtype, device):
 
 def asarray(value, device):
     return Array.of(value)
+
+
+def full(shape, value, dtype, device):
+    return Array.of(np.full(shape, value, dtype))
 
 
 def astype(x, dtype):

@@ -8,7 +8,7 @@ from numpy.ma import MaskedArray, masked
 
 from nan8._arguments import parts_of
 from nan8._backends import cpu
-from nan8._types import LITERALS, NUMBERS, Array
+from nan8._types import INDEX, LITERALS, NUMBERS, Array
 
 _LITERALS = frozenset(LITERALS)
 _HOST_DEVICES = (1, 3, 11)  # DLPack's CPU, and its pinned memory of CUDA and ROCm
@@ -50,6 +50,8 @@ def as_array(x: Any, literal: str | None = None) -> Array:
     """`literal` is the dtype for a Python number or list. None is left for the call to refuse."""
     if x is None:
         return None
+    if literal == INDEX:  # NumPy would take an empty list for floats
+        return np.empty(0, np.int64) if isinstance(x, (list, tuple)) and not x else as_array(x)
     if isinstance(x, (list, tuple)):
         return _from_list(x, literal)
     if isinstance(x, NUMBERS):

@@ -5,11 +5,14 @@
 namespace nan8::binding {
 namespace {
 
-/// Broadcasting can make a result's shape differ from its input's.
-bool has_shape(const nan8_tensor& input, Shape shape) {
-  return std::ranges::equal(shape_of(input), shape, [](int64_t its, int64_t extent) {
-    return its == extent || its == NAN8_UNKNOWN_EXTENT;
-  });
+/// Broadcasting and packing can make a result's shape differ from its input's.
+bool has_shape(const nan8_tensor& input, const nan8_result& result) {
+  if (input.rank != result.rank) return false;
+  for (int i = 0; i < result.rank; ++i) {
+    if (result.origins[i].divisor != 1 || result.origins[i].multiplier != 1) return false;
+    if (input.shape[i] != result.shape[i] && input.shape[i] != NAN8_UNKNOWN_EXTENT) return false;
+  }
+  return true;
 }
 
 /// Whether the word before `rest` is what its sentence is about.
@@ -33,25 +36,38 @@ const nan8_tensor* Call::prepare(nan8_operation described, Inputs inputs,
   check(nan8_describe(described, inputs.begin(), int32_t(inputs.size()), &options, found,
                       &found_count));
 
-  const auto count = int(operation_.results.size());
-  const bool ends_with_scale =
-      described == NAN8_OPERATION_QUANTIZE || described == NAN8_OPERATION_TO_FNUZ;
+  const int count = std::min(found_count, int(operation_.results.size()));
   for (int k = 0; k < count; ++k) {
     const nan8_result& result = found[found_count - count + k];
-    const Shape shape(result.shape, result.rank);
     const bool follows_input =
         order == each_like_its_input || (order == first_like_input && k == 0);
-    const bool is_disguised = stores_e8m0_as_uint8_ && result.dtype == NAN8_FLOAT8_E8M0FNU;
-    results_[k] =
-        adapter_.result({.position = k,
-                         .dtype = is_disguised ? nan8_dtype{NAN8_UINT8} : result.dtype,
-                         .shape = shape,
-                         .origins = {result.origins, shape.size()},
-                         .like = follows_input && has_shape(*inputs.begin()[k], shape) ? k : -1,
-                         .is_scale = ends_with_scale && k == 1});
-    results_[k].dtype = result.dtype;
+    const bool is_scale = k == 1 && std::string_view(operation_.results[k]).ends_with("scale");
+    provide({.position = k,
+             .dtype = result.dtype,
+             .shape = {result.shape, size_t(result.rank)},
+             .origins = {result.origins, size_t(result.rank)},
+             .like = follows_input && has_shape(*inputs.begin()[k], result) ? k : -1,
+             .is_scale = is_scale,
+             .is_padded = is_scale && options.scale_layout != NAN8_SCALE_LAYOUT_PLAIN});
   }
   return results_;
+}
+
+void Call::prepare_one_scale() {
+  provide({.position = 1,
+           .dtype = NAN8_FLOAT32,
+           .shape = {},
+           .origins = {},
+           .like = -1,
+           .is_scale = true,
+           .is_padded = false});
+}
+
+void Call::provide(Result&& result) {
+  const nan8_dtype dtype = result.dtype;
+  if (stores_e8m0_as_uint8_ && dtype == NAN8_FLOAT8_E8M0FNU) result.dtype = NAN8_UINT8;
+  results_[result.position] = adapter_.result(result);
+  results_[result.position].dtype = dtype;
 }
 
 // The watched word lies right after the workspace, so that one allocation serves both.
@@ -101,6 +117,7 @@ std::string Call::in_callers_words(std::string_view message) const {
 
 std::string_view Call::callers_name(std::string_view name) const {
   if (name == "options->dtype") return dtype_name_;
+  if (name == "options->amax_limit_array") return "amax_limit";
   for (int k = 0; k < std::ssize(operation_.results); ++k) {
     const char* given = name == operation_.results[k] ? adapter_.name_of_result(k) : nullptr;
     if (given != nullptr) return given;

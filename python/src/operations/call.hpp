@@ -31,6 +31,9 @@ class Call {
   const nan8_tensor* prepare(nan8_operation described, Inputs inputs, nan8_describe_options options,
                              Order order = row_major);
 
+  /// After `prepare`: one more result, which is a scale that is a single float32.
+  void prepare_one_scale();
+
   /// `measure` is a function of nan8.h that gives a workspace's size.
   template <class Measure, class... Arguments>
   void reserve_workspace(Measure measure, const Arguments&... arguments) {
@@ -60,6 +63,7 @@ class Call {
 
  private:
   bool is_on_gpu() const { return mode_ == real && adapter_.context.backend == NAN8_BACKEND_GPU; }
+  void provide(Result&& result);
   void allocate_workspace(size_t bytes);
   bool start_watching();
   void finish_watching() const;

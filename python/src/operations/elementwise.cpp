@@ -14,8 +14,11 @@ const nan8_tensor* if_array(const Operand& operand) {
   return nullptr;
 }
 
-void cast(Call& call, Array<"x"> x, Type<"dtype"> dtype, Overflow overflow) {
-  const nan8_cast_options options{.size = sizeof(options), .overflow = overflow};
+void cast(Call& call, Array<"x"> x, Type<"dtype"> dtype, Overflow overflow, Rounding rounding,
+          SeedValue seed, SeedArray seed_array) {
+  const Noise noise(rounding, seed, seed_array);
+  const nan8_cast_options options{
+      .size = sizeof(options), .overflow = overflow, .seed = noise.seed()};
   const auto* out =
       call.prepare(NAN8_OPERATION_CAST, {x}, {.dtype = dtype}, Call::first_like_input);
   call.run(nan8_cast, x, out, &options);

@@ -64,6 +64,8 @@ struct Result {
   /// The input, counted likewise, whose order in memory a new array should have; -1 for row-major.
   int like;
   bool is_scale;
+  /// An array of the caller's may have more rows than `shape`. The operation checks that itself.
+  bool is_padded;
 };
 
 /// The refusal of an output that overlaps an input. A copy of that input would be accepted.

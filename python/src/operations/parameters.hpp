@@ -72,6 +72,14 @@ struct Type : Plain<Name, Kind::dtype, nan8_dtype> {
   }
 };
 
+/// None is 0.
+template <Text Name>
+struct OptionalType : Plain<Name, Kind::dtype, nan8_dtype> {
+  static constexpr Parameter described{Name.characters, Kind::dtype, true};
+
+  using Plain<Name, Kind::dtype, nan8_dtype>::Plain;
+};
+
 /// One of some strings, which are in the order of their enum in nan8.h.
 template <Text Name, Text... Choices>
 struct Choice : Plain<Name, Kind::choice, int32_t> {
@@ -102,6 +110,23 @@ struct Added : Base {
 };
 
 using Overflow = Choice<"overflow", "saturate", "saturate_inf", "nan">;
+
+using Rounding = Added<Choice<"rounding", "nearest", "stochastic">>;
+using SeedValue = Added<Integer<"seed">>;
+using SeedArray = Added<OptionalArray<"seed_array">>;
+
+/// Those three as nan8.h takes them. An array, if there is one, takes the place of the value.
+class Noise {
+ public:
+  Noise(const Rounding& rounding, const SeedValue& value, const SeedArray& array)
+      : seed_{uint64_t(value.value), array}, is_stochastic_(rounding != 0) {}
+
+  const nan8_seed* seed() const { return is_stochastic_ ? &seed_ : nullptr; }
+
+ private:
+  nan8_seed seed_;
+  bool is_stochastic_;
+};
 
 template <auto Body>
 struct Signature;
