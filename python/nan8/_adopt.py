@@ -92,9 +92,10 @@ def adopt_all(
     for framework, array_type, adapter in _FRAMEWORKS:
         kind = getattr(modules.get(framework), array_type, ())
         if any(isinstance(x.array if type(x) is Formatted else x, kind) for x in operands):
-            adopted: tuple[Library, Sequence[Array]]
+            adopted: tuple[Library, Sequence[Array]] | None
             adopted = importlib.import_module(adapter).adopt(operands, out, literal)
-            return adopted
+            if adopted is not None:
+                return adopted
 
     # The first operand that is an array decides the library of the results.
     lender = next((x for x in operands if not isinstance(x, LITERALS)), None)

@@ -15,9 +15,8 @@ _libraries = [ctypes.CDLL(cpu.__file__)]
 """Each holds its own copy of the operations."""
 
 
-@functools.cache
-def gpu() -> Any:
-    """Loads the GPU module, but never a runtime for it: the array's library has loaded its own."""
+def check_gpu_runtime() -> None:
+    """Refuses to load a library for the GPU unless its runtime is in the process already."""
     if not cpu.gpu_backend:
         raise RuntimeError("this build of nan8 has no GPU back end; install it where ROCm is")
     try:
@@ -27,6 +26,12 @@ def gpu() -> Any:
             f"nan8 was built for {cpu.gpu_runtime}, which isn't the runtime that this process "
             "uses; build it with the same major version"
         ) from None
+
+
+@functools.cache
+def gpu() -> Any:
+    """Loads the GPU module, but never a runtime for it: the array's library has loaded its own."""
+    check_gpu_runtime()
     return importlib.import_module("nan8._gpu")
 
 

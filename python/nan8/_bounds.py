@@ -20,7 +20,7 @@ def number_like(x: Array) -> bool | int | float:
 
 
 def round_inward(library: Library, bound: Array, x: Array, is_lower: bool) -> Array:
-    """`bound` in `x`'s type, which has room for its kind. A lower bound rounds up, an upper down."""
+    """`bound` in `x`'s type, which has room for its kind. Lower bounds round up, others down."""
     if not _is_float(x):
         return library.convert(library.saturated(bound, x.dtype), x.dtype)
     bound = library.with_room_for(bound, 0.0)

@@ -12,7 +12,7 @@ from nan8._adopt import adopt, adopt_all, read_noise
 from nan8._bounds import number_like, round_inward
 from nan8._library import Library
 from nan8._shortcuts import shortcut
-from nan8._types import NUMBERS, A, Array, DType, Nan, Operand, Overflow, Rounding
+from nan8._types import NUMBERS, A, Array, DType, Formatted, Nan, Operand, Overflow, Rounding
 
 # Sets, because a miss in a tuple of types costs a small call 5%.
 _NUMBERS = frozenset(NUMBERS)
@@ -133,10 +133,13 @@ def _clamp_by_arrays(x: Any, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
         return library.functions.clamp_arrays(out, x, array_lo, array_hi, nan)
 
     # With an array and a number, each gets a pass, so that the number still rounds inward.
-    if array_lo is None:
-        raised = _clamp(x, lo, None, nan, None)
-    else:
-        raised = library.functions.clamp_arrays(None, x, array_lo, None, nan)
+    return _clamp_in_two_passes(x, lo, hi, nan, out)
+
+
+def _clamp_in_two_passes(x: Array, lo: Any, hi: Any, nan: Nan, out: Array) -> Array:
+    raised = _clamp(x, lo, None, nan, None)
+    if type(x) is Formatted:  # its library's results are plain integers
+        raised = Formatted(raised, x.dtype, x.number)
     return _clamp(raised, None, hi, nan, out)
 
 
@@ -148,7 +151,7 @@ def _clamp_by_unread(library: Library, x: Array, lo: Any, hi: Any, nan: Nan, out
             number = number_like(bound) if is_unread else library.read_number(name, bound)
             x = library.with_room_for(x, number)
     if any(bound is not None and not library.is_unread(bound) for bound in (lo, hi)):
-        return _clamp(_clamp(x, lo, None, nan, None), None, hi, nan, out)
+        return _clamp_in_two_passes(x, lo, hi, nan, out)
     lo = None if lo is None else round_inward(library, lo, x, True)
     hi = None if hi is None else round_inward(library, hi, x, False)
     return library.functions.clamp_arrays(out, x, lo, hi, nan)

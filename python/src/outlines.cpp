@@ -62,17 +62,18 @@ nb::object default_of(const Parameter& parameter) {
 
 }  // namespace
 
-nb::object dry_run(const Operation& operation, PyObject* const* given) {
-  Argument arguments[Operation::most_parameters];
-  Extents extents[Operation::most_parameters];
+Outlined::Outlined(const Operation& operation, PyObject* const* given) {
   for (size_t i = 0; i < operation.parameters.size(); ++i) {
     const Parameter& parameter = operation.parameters[i];
     if (given[i] == nullptr || (parameter.is_optional && given[i] == Py_None)) continue;
-    arguments[i] = parameter.is_array() ? read_outline(parameter.name, given[i], extents[i])
-                                        : read_argument(parameter, given[i], extents[i]);
+    arguments[i] = parameter.is_array() ? read_outline(parameter.name, given[i], extents_[i])
+                                        : read_argument(parameter, given[i], extents_[i]);
   }
+}
+
+nb::object dry_run(const Operation& operation, PyObject* const* given) {
   DryRun adapter;
-  operation.dry_run(arguments, adapter);
+  operation.dry_run(Outlined(operation, given).arguments, adapter);
   return adapter.results;
 }
 

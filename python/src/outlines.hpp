@@ -5,6 +5,18 @@
 
 namespace nan8::python {
 
+/// The arguments of a dry run, for which each array is given as `(nan8_dtype, shape)`.
+class Outlined {
+ public:
+  Outlined(const Operation& operation, PyObject* const* given);
+  Outlined(const Outlined&) = delete;
+
+  Argument arguments[Operation::most_parameters];
+
+ private:
+  Extents extents_[Operation::most_parameters];
+};
+
 /// Takes an outline `(nan8_dtype, shape)` in place of each array, and null for a default. Gives a
 /// list with `(nan8_dtype, origins, like)` for each Result, where an origin is a nan8_extent_origin
 /// as a tuple, and `like` may be None.

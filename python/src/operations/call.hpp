@@ -48,7 +48,7 @@ class Call {
   /// first, and during graph capture, where nothing may wait.
   template <class Complaint>
   int32_t* watch(const Complaint& complaint) {
-    if (is_on_gpu() && start_watching()) complaint_ = complaint();
+    if (mode_ == real && is_on_gpu() && start_watching()) complaint_ = complaint();
     return watched_;
   }
 
@@ -62,7 +62,7 @@ class Call {
   }
 
  private:
-  bool is_on_gpu() const { return mode_ == real && adapter_.context.backend == NAN8_BACKEND_GPU; }
+  bool is_on_gpu() const { return adapter_.context.backend == NAN8_BACKEND_GPU; }
   void provide(Result&& result);
   void allocate_workspace(size_t bytes);
   bool start_watching();

@@ -86,7 +86,8 @@ class Adapter {
   /// is ignored, and so is the whole view in a dry run.
   virtual nan8_tensor result(const Result& result) = 0;
 
-  /// Device memory, aligned to 16 bytes, for work on the stream. The CPU and dry runs need none.
+  /// Device memory, aligned to 16 bytes, for work on the stream. The CPU needs none, and a dry
+  /// run for a GPU only tells the size.
   virtual void* workspace(size_t bytes) = 0;
 
   /// Nothing but `name_of_result` is asked after this.
