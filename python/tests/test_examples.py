@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nan8
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -37,6 +39,16 @@ def test_the_manuals_python(page):
     examples = doctest.DocTestParser().get_doctest(
         page.read_text().replace("```", ""), {}, page.name, None, 0
     )
+    assert doctest.DocTestRunner().run(examples).failed == 0
+
+
+@pytest.mark.parametrize("name", nan8.__all__)
+def test_each_docstring_has_an_example_that_runs(name):
+    text = getattr(nan8, name).__doc__
+    assert ">>>" in text
+    if "import torch" in text:
+        pytest.importorskip("torch")
+    examples = doctest.DocTestParser().get_doctest(text, {"nan8": nan8, "np": np}, name, None, 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 

@@ -29,24 +29,62 @@ def test_the_workspace_comes_from_the_library(gpu):
     assert [x.dtype for x in gpu.allocated] == ["int64", "uint8"]
 
 
+def captured(gpu, stream, call):
+    """Records `call` in a graph, in which it may neither wait nor copy. Gives what replays it."""
+    call()
+    gpu.reserve[:] = gpu.allocated
+    graph, executable = c_void_p(), c_void_p()
+    gpu.hip("StreamBeginCapture", stream, 0)
+    try:
+        call()
+    finally:
+        gpu.hip("StreamEndCapture", stream, byref(graph))
+    gpu.hip("StreamSynchronize", stream)
+    gpu.hip("GraphInstantiateWithFlags", byref(executable), graph, c_uint64())
+
+    def replay():
+        gpu.hip("GraphLaunch", executable, stream)
+        gpu.hip("StreamSynchronize", stream)
+        gpu.reserve.clear()
+
+    return replay
+
+
 def test_a_call_joins_a_graph_on_the_current_stream(gpu, stream):
     x, offsets = gpu.StreamedArray.of(X), gpu.Array.of([0, 3, 5])
-    nan8.segment_max(x, offsets)
-    gpu.reserve[:] = gpu.allocated
-    out = gpu.Array.of(np.float32([0, 0]))
-    graph, executable = c_void_p(), c_void_p()
-
-    gpu.hip("StreamBeginCapture", stream, 0)
-    nan8.segment_max(x, offsets, out=out)
-    gpu.hip("StreamEndCapture", stream, byref(graph))
-    gpu.hip("StreamSynchronize", stream)
+    first, out = (gpu.Array.of(np.float32([0, 0])) for _ in range(2))
+    outs = iter([first, out])
+    replay = captured(gpu, stream, lambda: nan8.segment_max(x, offsets, out=next(outs)))
     assert out.numpy().tolist() == [0, 0]
-
-    gpu.hip("GraphInstantiateWithFlags", byref(executable), graph, c_uint64())
-    gpu.hip("GraphLaunch", executable, stream)
-    gpu.hip("StreamSynchronize", stream)
-    gpu.reserve.clear()
+    replay()
     assert out.numpy().tolist() == [5, 9]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, q, two, out: nan8.dequantize(q, 0.5, "float32", out=out),
+        lambda x, q, two, out: nan8.fake_quantize(x, "float8_e5m2", scale=0.3, out=out),
+        lambda x, q, two, out: nan8.fake_quantize(x, "float8_e5m2", amax_limit=two, out=out),
+        lambda x, q, two, out: nan8.clamp(x, two, out=out),
+    ],
+)
+def test_numbers_and_0d_arrays_are_neither_copied_nor_read(gpu, stream, call):
+    operands = X, X.astype("float8_e5m2"), np.array(2, "float32")
+    on_gpu = [gpu.StreamedArray.of(x) for x in operands]
+    first, out = (gpu.Array.of(0 * X) for _ in range(2))
+    outs = iter([first, out])
+    captured(gpu, stream, lambda: call(*on_gpu, next(outs)))()
+    assert out.numpy().tolist() == call(*operands, None).tolist()
+
+
+def test_numpys_offsets_move_to_the_gpu(gpu):
+    assert nan8.segment_max(gpu.Array.of(X), np.int32([0, 3, 5])).numpy().tolist() == [5, 9]
+
+
+def test_a_named_format(gpu):
+    codes = nan8.as_format(gpu.Array.of(np.uint8([0x38, 0x7F])), "float8_e4m3fn")
+    assert nan8.isnan(codes).numpy().tolist() == [False, True]
 
 
 def test_bad_offsets_raise_unless_unchecked(gpu, stream):

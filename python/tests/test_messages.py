@@ -8,11 +8,12 @@ import pytest
 
 X = np.float32([[1, 2], [3, 4]])
 Q = X.astype("float8_e4m3fn")
-E5M2 = "float8_e5m2"
+BYTES = np.uint8([1, 2])
+E5M2, FP4 = "float8_e5m2", "float4_e2m1fn_x2"
 HUGE = np.broadcast_to(np.int8(1), (2**56 + 1,))
 LONG = np.broadcast_to(np.int8(1), (2**31 + 1,))
 READ_ONLY = np.broadcast_to(X, X.shape)
-WORDS_OF_C = re.compile(r"nan8_|NAN8_|->|NULL|std::|_static|_scalar|out_scale")
+WORDS_OF_C = re.compile(r"nan8_|NAN8_|->|NULL|std::|_static|_scalar|_array|out_scale")
 
 TYPE_ERRORS = [
     ("masked", lambda: nan8.argmax(np.ma.masked_less(X, 2))),
@@ -32,7 +33,24 @@ TYPE_ERRORS = [
     ("^dtype is 'fp8'", lambda: nan8.cast(X, "fp8")),
     ("^dtype is None", lambda: nan8.cast(Q, None)),
     (r"^dtype is \[\]", lambda: nan8.cast(X, [])),
-    ("x is float32 and dtype is float16", lambda: nan8.cast(X, "float16")),
+    ("x is float32 and dtype is int8", lambda: nan8.cast(X, "int8")),
+    ("dtype is float4_e2m1fn_x2", lambda: nan8.cast(X, FP4)),
+    ("float4_e2m1fn_x2", lambda: nan8.quantize(X, FP4, scale=1)),
+    ("scale_dtype is float32", lambda: nan8.quantize(X, FP4, scale_dtype="float32")),
+    ("q is uint8, so format has to say", lambda: nan8.dequantize(BYTES, 1, "float32")),
+    ("format is int8, but should be fp8", lambda: nan8.dequantize(BYTES, 1, "f4", format="i1")),
+    ("q is float8_e4m3fn, but format is", lambda: nan8.dequantize(Q, 1, "f4", format=E5M2)),
+    ("seed is 1.5", lambda: nan8.cast(X, E5M2, rounding="stochastic", seed=1.5)),
+    ("^seed is an array of float", lambda: nan8.cast(X, E5M2, rounding="stochastic", seed=X[0])),
+    ("x is float64, but stochastic", lambda: nan8.cast([1.0], E5M2, rounding="stochastic")),
+    ("^amax_out is float64", lambda: nan8.quantize(X, E5M2, amax_out=np.zeros(1))),
+    ("amax_out should be an array", lambda: nan8.quantize(X, E5M2, amax_out=0.0)),
+    ("out should be an array, not tuple", lambda: nan8.fake_quantize(X, E5M2, out=(X, X))),
+    ("k is 1.5, but should be an integer", lambda: nan8.topk(X, 1.5)),
+    ("^begin is float", lambda: nan8.topk(X, 1, begin=[0.5, 0])),
+    ("^rows is float", lambda: nan8.segment_max(X, [0], rows=X[0])),
+    ("bits of bfloat16 are uint16", lambda: nan8.as_format(BYTES, "bfloat16")),
+    ("dtype is float32, but should be one of", lambda: nan8.as_format(BYTES, "float32")),
     ("x is uint8 and dtype is float8_e5m2", lambda: nan8.cast(np.uint8([1]), E5M2)),
     ("x is float32 and dtype is int8", lambda: nan8.quantize(X, "int8", scale=1)),
     ("q is float32 and dtype is float32", lambda: nan8.dequantize(X, 1, "float32")),
@@ -74,6 +92,15 @@ VALUE_ERRORS = [
     ("offsets has shape", lambda: nan8.segment_max(X, np.int64([]))),
     ("out has 3 parts", lambda: nan8.segment_argmax(X, [0, 2], out=(None,) * 3)),
     ("out is only for q", lambda: nan8.quantize(X, E5M2, scale=1, out=(None, X))),
+    ("even", lambda: nan8.quantize(X[:, :1], FP4, (1, 32))),
+    ("^overflow is nan", lambda: nan8.quantize(X, FP4, (1, 32), overflow="nan")),
+    ("one of: nearest, stochastic$", lambda: nan8.cast(X, E5M2, rounding="up")),
+    ("seed is .* 64 bits", lambda: nan8.cast(X, E5M2, rounding="stochastic", seed=2**64)),
+    ("^seed has shape", lambda: nan8.cast(X, E5M2, rounding="stochastic", seed=[1, 2, 3])),
+    ("^amax_limit has shape", lambda: nan8.quantize(X, E5M2, amax_limit=X)),
+    ("amax_out is read-only", lambda: nan8.quantize(X, E5M2, amax_out=READ_ONLY[0, :1])),
+    ("^k is 3", lambda: nan8.topk(X, 3)),
+    ("^k is 4097.*4096", lambda: nan8.topk(np.ones(5000), 4097)),
     ("n is 0", lambda: nan8.set_num_threads(0)),
 ]
 
