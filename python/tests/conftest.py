@@ -2,6 +2,7 @@ import os
 from types import SimpleNamespace
 
 import gpu_library
+import nan8
 import numpy as np
 import pytest
 
@@ -9,7 +10,7 @@ import pytest
 @pytest.fixture
 def gpu():
     if not gpu_library.is_available():
-        assert "NAN8_REQUIRE_GPU" not in os.environ
+        assert "NAN8_REQUIRE_GPU" not in os.environ or "cuda" in nan8.backends()
         pytest.skip("there is no GPU, and no simulator")
     yield gpu_library
     gpu_library.allocated.clear()

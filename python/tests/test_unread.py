@@ -1,4 +1,4 @@
-"""A 0-d array on a GPU, or under a tracer, isn't read. It still acts as the number that it holds."""
+"""A 0-d array on a GPU, or under a tracer, isn't read. It still acts as the number in it."""
 
 import nan8
 import numpy as np
