@@ -41,4 +41,4 @@ def round_inward(library: Library, bound: Array, x: Array, is_lower: bool) -> Ar
     bits = bits + step * library.convert(is_outside, bits.dtype)
     if name.endswith("fnuz"):  # where -0 would be, these have their NaN
         bits = bits * library.convert(~is_outside | (bits != -128), bits.dtype)
-    return library.view(bits, name)
+    return library.in_place_of(nearest, library.view(bits, name))

@@ -95,6 +95,10 @@ class Library(ABC):
             raise ValueError(f"seed is {value}, which doesn't fit in 64 bits")
         return value - 2**64 if value >= 2**63 else value
 
+    def in_place_of(self, x: Array, corrected: Array) -> Array:
+        """`corrected`, with the gradient of `x` if the library has gradients."""
+        return corrected
+
     def view(self, x: Array, name: str) -> Array:
         """The same memory as another type of its size."""
         return x.view(name)
