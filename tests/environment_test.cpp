@@ -65,6 +65,14 @@ TEST_P(Environment, RoundingModeAndFlushToZero) {
       const Array edges = array(type, edge_codes(type));
       const Array column(backend(), type, {{edges.shape()[0], 1}}, edges.codes());
       EXPECT_TRUE(casts(x, random.among(fp8_types), Overflow::nan, {x.shape()}));
+      for (const DType to : wide_float_types) {
+        EXPECT_TRUE(casts(x, to, Overflow::nan, {x.shape()}));
+        EXPECT_TRUE(casts(edges, to, Overflow::nan, {edges.shape()}));
+      }
+      if (oracle::bytes(type) == 2 || oracle::bytes(type) == 4) {
+        const DType to = random.among(float_types());
+        EXPECT_TRUE(casts_stochastically(x, to, Overflow::nan, {x.shape()}, 1));
+      }
       EXPECT_TRUE(picks(column, edges, {}, {{edges.shape()[0], edges.shape()[0]}}));
       EXPECT_TRUE(picks_scalar(edges, 0.1, {}, {edges.shape()}));
       EXPECT_TRUE(

@@ -9,7 +9,7 @@ namespace {
 /// One operation for each pair of input and output widths, and each number of inputs.
 class EveryLoop : public Checks {
  protected:
-  static constexpr int loops = 7;
+  static constexpr int loops = 8;
 
   AssertionResult agrees(int loop, DType type, const Layout& a, const Layout& b, const Layout& out,
                          Random& random) const {
@@ -23,6 +23,7 @@ class EveryLoop : public Checks {
       case 3: return clamps(x, -2, 0.5, rule.nan, out);
       case 4: return classifies(x, random.among(kinds), out);
       case 5: return scans(x);
+      case 6: return casts(x, random.among(wide_float_types), random.among(overflows), out);
       default: {
         const Array bound = array(type, b, random);
         const Array other_bound = array(type, random.one_in(2) ? a : b, random);
@@ -82,7 +83,7 @@ TEST_P(Layouts, SlicedBroadcastAndTransposedMatrices) {
                               Layout{{rows, 1}}, Layout{shape, {1, rows}}}) {
       const DType type = random.among(one_type_per_width);
       ASSERT_TRUE(agrees(2, type, {shape}, odd, {shape}, random)) << odd;
-      ASSERT_TRUE(agrees(6, type, {shape}, odd, {shape}, random)) << odd;
+      ASSERT_TRUE(agrees(7, type, {shape}, odd, {shape}, random)) << odd;
       ASSERT_TRUE(agrees(0, type, odd, {}, {shape}, random)) << odd;
       ASSERT_TRUE(agrees(5, type, odd, {}, {}, random)) << odd;
     }

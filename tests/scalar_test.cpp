@@ -33,6 +33,11 @@ static_assert(scalar::minimum_identity<uint16_t>() == 65535);
 static_assert(scalar::maximum_identity<float8_e4m3fn>().bits == 0xfe);
 static_assert(scalar::cast<float8_e4m3fn>(466.0F).bits == 0x7e);
 static_assert(scalar::cast<float8_e4m3fn>(466.0F, Overflow::nan).bits == 0x7f);
+static_assert(scalar::cast<float8_e4m3fn>(1.03125F, scalar::Noise{0xbfff}).bits == 0x38);
+static_assert(scalar::cast<float8_e4m3fn>(1.03125F, scalar::Noise{0xc000}).bits == 0x39);
+static_assert(scalar::to_fp4(0.25F, 0.75F).bits == 0x20 && scalar::to_fp4(1.25, 1.75).bits == 0x42);
+static_assert(scalar::to_fp4(2.5F, 3.5F).bits == 0x64 && scalar::to_fp4(5.0F, 6.0F).bits == 0x76);
+static_assert(scalar::to_fp4(minus_infinity, 7.0F).bits == 0x7f);
 static_assert(scalar::clamp(-3, -1, 1) == -1);
 static_assert(scalar::maximum(false, true) && scalar::minimum_identity<bool>());
 
@@ -60,6 +65,12 @@ class ScalarRules : public ::testing::Test {
     for (const Overflow overflow : overflows) {
       ASSERT_EQ(to_bits(scalar::cast<To>(from_bits<From>(code), overflow)),
                 oracle::cast(dtype_of<To>, dtype_of<From>, code, overflow));
+    }
+    if constexpr (sizeof(From) == 2 || sizeof(From) == 4) {
+      const Overflow overflow = overflows[code % 3];
+      const scalar::Noise noise{uint16_t(code * 40503)};
+      ASSERT_EQ(to_bits(scalar::cast<To>(from_bits<From>(code), noise, overflow)),
+                oracle::cast(dtype_of<To>, dtype_of<From>, code, overflow, noise.bits));
     }
   }
 };
@@ -89,9 +100,40 @@ TYPED_TEST(ScalarRules, AgreeWithTheOracle) {
     if constexpr (!std::is_integral_v<T>) {
       this->template check_cast<float8_e4m3fn, T>(code);
       this->template check_cast<float8_e5m2fnuz, T>(code);
+      this->template check_cast<float16, T>(code);
+      this->template check_cast<bfloat16, T>(code);
+      this->template check_cast<float, T>(code);
+      this->template check_cast<double, T>(code);
       this->template check_cast<T, float8_e5m2>(code & 0xff);
       this->template check_cast<T, float8_e4m3fnuz>(code & 0xff);
     }
+  }
+}
+
+TEST(ScalarNoise, AgreesWithTheOracleInEveryWordOfTheKeyAndTheCounter) {
+  Random random(56);
+  for (int round = 0; round < 200; ++round) {
+    const auto [position, seed, step] = std::array{random.bits(), random.bits(), random.bits()};
+    ASSERT_EQ(scalar::noise_at(position, seed, step).bits, oracle::noise(seed, step, position));
+  }
+}
+
+constexpr std::array fp4_values{0.0F, 0.5F, 1.0F, 1.5F, 2.0F, 3.0F, 4.0F, 6.0F};
+
+TEST(ScalarFp4, EveryByteWidensAndComesBack) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const auto [low, high] = scalar::from_fp4<float>({uint8_t(byte)});
+    EXPECT_EQ(to_bits(low), to_bits(fp4_values[byte % 8]) | uint32_t(byte & 0x08) << 28);
+    EXPECT_EQ(to_bits(high), to_bits(fp4_values[byte / 16 % 8]) | uint32_t(byte & 0x80) << 24);
+    EXPECT_EQ(scalar::to_fp4(low, high).bits, byte);
+    EXPECT_EQ(scalar::to_fp4(low, high, {0xffff}, {0xffff}).bits, byte);
+  }
+}
+
+TEST(ScalarFp4, AQuarterOfTheWayUpAQuarterOfAllNoiseGoesUp) {
+  for (int below = 0; below < 7; ++below) {
+    const float x = 0.75F * fp4_values[below] + 0.25F * fp4_values[below + 1];
+    EXPECT_EQ(scalar::to_fp4(x, -x, {0xbfff}, {0xc000}).bits, below | (below + 9) << 4);
   }
 }
 

@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 
 #include "tests/support/checks.hpp"
@@ -31,6 +32,8 @@ Real value_of(Scalar scalar) {
   if (scalar.dtype == NAN8_FLOAT64) return scalar.value.float64;
   return scalar.dtype == NAN8_INT64 ? Real(scalar.value.int64) : Real(scalar.value.uint64);
 }
+
+uint64_t largest_code(DType type) { return oracle::neighbours(type, DBL_MAX).below.value(); }
 
 AssertionResult ElementwiseChecks::casts(const Array& x, DType to, Overflow overflow,
                                          const Layout& out) const {

@@ -18,6 +18,7 @@ inline constexpr std::array kinds{Kind::nan, Kind::infinite, Kind::finite};
 class ElementwiseChecks : public virtual OnEveryBackend {
  protected:
   AssertionResult casts(const Array& x, DType to, Overflow overflow, const Layout& out) const;
+  /// An array, if there is one, takes the place of `seed`.
   AssertionResult casts_stochastically(const Array& x, DType to, Overflow overflow,
                                        const Layout& out, uint64_t seed,
                                        const Array* seed_and_step = nullptr) const;
@@ -32,5 +33,8 @@ class ElementwiseChecks : public virtual OnEveryBackend {
 };
 
 Real value_of(Scalar scalar);
+
+/// The code of a float type's largest finite value.
+uint64_t largest_code(DType type);
 
 }  // namespace nan8::testing

@@ -27,6 +27,9 @@ struct Philox {
   constexpr std::array<uint32_t, 4> draw(uint64_t number) const {
     std::array<uint32_t, 4> x{uint32_t(number), uint32_t(number >> 32), uint32_t(step),
                               uint32_t(step >> 32)};
+#if defined(__clang__) || defined(__CUDA_ARCH__)
+#pragma unroll
+#endif
     for (int round = 0; round < rounds; ++round) {
       const uint64_t first = uint64_t{first_multiplier} * x[0];
       const uint64_t second = uint64_t{second_multiplier} * x[2];

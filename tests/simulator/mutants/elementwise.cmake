@@ -60,3 +60,20 @@ nan8_add_mutant(cpu_stale_stage SOURCE host/cpu/elementwise/for_each_row.cpp
 nan8_add_mutant(cpu_rewrites_in_place SOURCE host/cpu/elementwise/cast.cpp HEADER host/cpu/elementwise/map-inl.hpp
   REPLACE " && may_rewrite" WITH ""
   FAILS Layouts.*)
+nan8_add_mutant(noise_not_realigned CHIP gfx942 SOURCE hip/elementwise/cast.hip
+  HEADER include/nan8/device/noise.hpp
+  REPLACE "skipped % 2 * 16" WITH "0"
+  FAILS StochasticCast.NoiseFollows*)
+nan8_add_mutant(nan_becomes_inf_in_16_bits CHIP gfx942 SOURCE hip/elementwise/cast.hip
+  HEADER include/nan8/device/finish.hpp
+  REPLACE "quiet_shift & quiet_bits_" WITH "quiet_shift & 0"
+  FAILS Cast.Every16BitCode)
+nan8_add_mutant(cpu_noise_one_too_low SOURCE host/cpu/elementwise/cast.cpp HEADER host/cpu/simd/stochastic-inl.hpp
+  REPLACE "hn::Ge(" WITH "hn::Gt("
+  FAILS StochasticCast.AtTheThreshold*)
+nan8_add_mutant(cpu_joins_rows_that_are_apart SOURCE host/cpu/elementwise/for_each_row.cpp
+  REPLACE "|| do_positions_continue(operands.axes)" WITH "|| true"
+  FAILS StochasticCast.NoiseFollows*)
+nan8_add_mutant(cpu_step_ignored SOURCE host/cpu/runtime/noise.cpp
+  REPLACE "philox.step >> 32" WITH "0"
+  FAILS StochasticCast.ASeedAndAStep*)
