@@ -22,6 +22,7 @@ std::string formula(const nan8_extent_origin& origin) {
   for (int i = 0; i < 3; ++i) text.append(origin.inputs >> i & 1, char('a' + i));
   text.append("[").append(std::to_string(origin.axis)).append("]");
   if (origin.divisor != 1) text.append("/").append(std::to_string(origin.divisor));
+  if (origin.multiplier != 1) text.append("*").append(std::to_string(origin.multiplier));
   return origin.addend != 0 ? text + std::to_string(origin.addend) : text;
 }
 
@@ -82,6 +83,27 @@ TEST(Describe, Quantization) {
             "float16 2=a[-2] 33=a[-1];");
   EXPECT_EQ(described(NAN8_OPERATION_TO_FNUZ, {q, of(bfloat16, {7})}),
             "float8_e5m2fnuz 2=a[-2] 33=a[-1];bfloat16 7=b[-1];");
+}
+
+TEST(Describe, Fp4AndPaddedScales) {
+  constexpr DType fp4 = float4_e2m1fn_x2;
+  const DescribeOptions tiled{
+      .dtype = fp4, .block = {1, 32}, .scale_layout = ScaleLayout::tiles_32x8};
+  EXPECT_EQ(described(NAN8_OPERATION_QUANTIZE, {of(bfloat16, {33, 258})}, tiled),
+            "float4_e2m1fn_x2 33=a[-2] 129=a[-1]/2;float8_e8m0fnu 64=a[-2]/32*32 16=a[-1]/256*8;");
+  EXPECT_EQ(described(NAN8_OPERATION_QUANTIZE, {of(bfloat16, {unknown})}, {fp4}),
+            "float4_e2m1fn_x2 -1=a[-1]/2;float8_e8m0fnu;");
+  EXPECT_EQ(described(NAN8_OPERATION_DEQUANTIZE, {of(fp4, {9}), of(float8_e4m3fn, {2})},
+                      {.dtype = float16, .block = {1, 16}}),
+            "float16 18=a[-1]*2;");
+  EXPECT_EQ(described(NAN8_OPERATION_FAKE_QUANTIZE, {of(float16, {33})},
+                      {.dtype = fp4, .block = {1, 32}}),
+            "float16 33=a[-1];float8_e8m0fnu 2=a[-1]/32;");
+  EXPECT_EQ(
+      described(NAN8_OPERATION_FAKE_QUANTIZE, {of(float16, {33}), of(float32, {})}, {float8_e5m2}),
+      "float16 33=a[-1];");
+  EXPECT_THAT(described(NAN8_OPERATION_QUANTIZE, {of(float16, {33})}, {fp4}),
+              ::testing::HasSubstr("the last axis must be even"));
 }
 
 TEST(Describe, UnknownExtents) {

@@ -205,7 +205,7 @@ TEST_F(Errors, Quantization) {
                 with({.min_scale = 0}));
   expect_thrown("should be from 2^-127 to 2^127",
                 with({.scale_rule = ScaleRule::pow2_ceil, .min_scale = 2e38}));
-  expect_thrown("options->scale_rule is 5", with({ScaleRule(5)}));
+  expect_thrown("options->scale_rule is 6", with({ScaleRule(6)}));
   expect_thrown("block is (0, 2), but each part is above 0",
                 [&] { quantize(on, rows, {0, 2}, q, scale); });
   expect_thrown("scale has shape [2, 1], but blocks of (1, 2) in x's shape [2, 3] need [2, 2]",

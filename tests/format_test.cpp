@@ -10,8 +10,8 @@ namespace {
 
 constexpr Format float32 = format_of(DType::float32);
 
-// Four bits and no NaN. No dtype has this format.
-constexpr Format e2m1{"e2m1", 4, Encoding::all_finite, 1, 1};
+// Four bits and no NaN.
+constexpr Format e2m1 = format_of(DType::float4_e2m1fn_x2);
 constexpr std::array e2m1_values{0.0F,  0.5F,  1.0F,  1.5F,  2.0F,  3.0F,  4.0F,  6.0F,
                                  -0.0F, -0.5F, -1.0F, -1.5F, -2.0F, -3.0F, -4.0F, -6.0F};
 

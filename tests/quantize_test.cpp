@@ -5,64 +5,19 @@
 #include <cmath>
 
 #include "nan8/rules/scaling.hpp"
-#include "tests/support/checks.hpp"
+#include "tests/support/scaling_samples.hpp"
 
 namespace nan8::testing {
 namespace {
 
 using enum DType;
-constexpr std::array scale_types{float32, bfloat16, float8_e8m0fnu};
 
 using Key = rules::AmaxKey<nan8::bfloat16>;
 static_assert(Key::of(0x8000) == Key::zero && Key::of(0xff7f) == INT16_MAX && Key::of(0x7f80) < 0);
 static_assert(rules::float64_to_float32(std::bit_cast<uint64_t>(-0x1p100)) == 0xf1800000);
 
-class Scaled : public Checks {
+class Scaled : public ScalingSamples {
  protected:
-  /// Values like a model's, whose size drifts from place to place, or else any codes at all.
-  Array activations(DType type, const Layout& layout, Random& random) const {
-    if (random.one_in(4)) return array(type, layout, random);
-    const Codes edges = edge_codes(type);
-    const int64_t edge_rarity = random.length(1 << 16);
-    const uint64_t binade = oracle::code(type, 2) - oracle::code(type, 1);
-    const uint64_t sign = edges[1];
-    uint64_t level = oracle::code(type, 0x1p-8);
-    Codes codes(size_of(layout.shape));
-    for (uint64_t& code : codes) {
-      if (random.one_in(50)) level = oracle::code(type, 0x1p-12) + random.bits() % (12 * binade);
-      code = level + random.bits() % (12 * binade) + (random.one_in(2) ? sign : 0);
-      if (random.one_in(edge_rarity)) code = random.among(edges);
-    }
-    return {backend(), type, layout, codes};
-  }
-
-  Array scales(DType type, const Layout& layout, Random& random) const {
-    const bool is_moderate = !random.one_in(3);
-    Codes codes(size_of(layout.shape));
-    for (uint64_t& code : codes) {
-      code = is_moderate ? random.between(0x3a000000, 0x43000000)
-                         : random.between(0x00400000, 0x7f7fffff);
-      if (type == float16) code = random.between(1, 0x7bff);
-      code >>= type == float8_e8m0fnu ? 23 : type == bfloat16 ? 16 : 0;
-    }
-    return {backend(), type, layout, codes};
-  }
-
-  static Recipe any_recipe(Random& random) {
-    Recipe recipe{random.among(fp8_types), random.among(scale_types),
-                  ScaleRule(random.between(0, 4))};
-    if (recipe.scale_type == float8_e8m0fnu && recipe.rule != ScaleRule::pow2_floor)
-      recipe.rule = {};
-    if (random.one_in(3))
-      recipe.bound = double(oracle::value(recipe.format, random.between(1, 0x7b)));
-    if (random.one_in(4)) recipe.amax_limit = std::ldexp(1.2, int(random.between(-10, 10)));
-    if (random.one_in(4))
-      recipe.min_scale = std::ldexp(random.one_in(2) ? 1 : 1.3, int(random.between(-127, 0)));
-    recipe.divide = random.one_in(3);
-    recipe.overflow = random.among(overflows);
-    return recipe;
-  }
-
   /// Each of the three calls once, with any types and options.
   void check_all(const Layout& in, const Block& block, const Layout& out, bool scrambles,
                  Random& random) const {
@@ -127,12 +82,7 @@ TEST_P(Quantize, RandomShapesBlocksAndStrides) {
   Random random(33);
   for (int round = 0; round < rounds(400) && !HasFailure(); ++round) {
     const Shape shape = random.shape(4, random.one_in(10) ? 10 * few_thousand() : few_thousand());
-    const auto extent = [&] {
-      const std::array<int64_t, 5> choices{-1, 1, int64_t{1} << random.between(1, 8),
-                                           random.length(300), 32};
-      return random.among(choices);
-    };
-    const Block block = random.one_in(8) ? per_tensor : Block{extent(), extent()};
+    const Block block = any_block(random);
     if (is_slow() && size_of(shape_of_scales(shape, block)) > 2000) continue;
     check_all({shape, random.strides(shape, true), random.between(0, 1) * random.between(0, 15)},
               block,
@@ -213,8 +163,8 @@ TEST_P(Quantize, QuotientsNearTies) {
 TEST_P(Quantize, EveryScaleRuleAtEveryExponent) {
   Codes codes;
   for (uint64_t exponent = 0; exponent < 255; ++exponent) {
-    for (const uint64_t mantissa :
-         {0x0, 0x1, 0x8000, 0x18000, 0x400000, 0x400001, 0x5fffff, 0x600000, 0x600001, 0x7fffff}) {
+    for (const uint64_t mantissa : {0x0, 0x1, 0x8000, 0x18000, 0x400000, 0x400001, 0x5fffff,
+                                    0x600000, 0x600001, 0x77ffff, 0x780000, 0x7fffff}) {
       codes.push_back(exponent << 23 | mantissa);
     }
   }
@@ -224,7 +174,8 @@ TEST_P(Quantize, EveryScaleRuleAtEveryExponent) {
                                      {ScaleRule::exact, bfloat16},
                                      {ScaleRule::reciprocal, float32},
                                      {ScaleRule::pow2_ceil, float8_e8m0fnu},
-                                     {ScaleRule::pow2_floor, float8_e8m0fnu}}) {
+                                     {ScaleRule::pow2_floor, float8_e8m0fnu},
+                                     {ScaleRule::pow2_even, float8_e8m0fnu}}) {
       EXPECT_TRUE(
           quantizes(x, {1, 1}, {.scale_type = type, .rule = rule, .bound = bound}, {x.shape()}));
     }

@@ -20,10 +20,14 @@ class EveryEntry : public Checks {
       case NAN8_OPERATION_CLASSIFY: return classifies(x, Kind::finite, layout);
       case NAN8_OPERATION_SCAN: return scans(x);
       case NAN8_OPERATION_ARG_MIN_MAX: return reduces(x, 0, {.index_type = out});
-      case NAN8_OPERATION_QUANTIZE: return quantizes(x, per_tensor, {out}, layout);
-      case NAN8_OPERATION_DEQUANTIZE: return dequantizes(x, one(), per_tensor, out, layout);
+      case NAN8_OPERATION_QUANTIZE:
+        return quantizes(x, per_tensor, {out, DType::float8_e8m0fnu},
+                         {packed_shape(x.shape(), out)});
+      case NAN8_OPERATION_DEQUANTIZE:
+        return dequantizes(x, one(), per_tensor, out,
+                           {{x.type() == DType::float4_e2m1fn_x2 ? 8 : 4}});
       case NAN8_OPERATION_TO_FNUZ: return converts_to_fnuz(x, one());
-      default: return reduces(x, offsets_for({1, 2}), {.outputs = Outputs::values});
+      default: return reduces(x, offsets_for({1, 3}), {.outputs = Outputs::values});
     }
   }
 
@@ -52,16 +56,16 @@ TEST_P(SupportedTypes, EveryPairWorksOrIsRefusedByName) {
   for (nan8_operation operation = NAN8_OPERATION_CAST; operation <= NAN8_OPERATION_TO_FNUZ;
        ++operation) {
     counts.push_back(0);
-    for (nan8_dtype from = NAN8_FLOAT64; from <= NAN8_FLOAT8_E8M0FNU; ++from) {
-      const Array x = array(DType(from), {{3}}, random);
-      for (nan8_dtype to = NAN8_FLOAT64; to <= NAN8_FLOAT8_E8M0FNU; ++to) {
+    for (nan8_dtype from = NAN8_FLOAT64; from <= NAN8_FLOAT4_E2M1FN_X2; ++from) {
+      const Array x = array(DType(from), {{4}}, random);
+      for (nan8_dtype to = NAN8_FLOAT64; to <= NAN8_FLOAT4_E2M1FN_X2; ++to) {
         if (nan8_supports(operation, from, to) == 1) {
           ++counts.back();
           EXPECT_TRUE(call(operation, x, DType(to))) << operation;
           continue;
         }
         const auto refused = [&] {
-          call_unchecked(operation, x.in(), {spare.get(), DType(to), {3}});
+          call_unchecked(operation, x.in(), {spare.get(), DType(to), {4}});
         };
         const std::string names = std::string(" is ") + oracle::name(DType(from)) +
                                   " and [a-z]+ is " + oracle::name(DType(to)) + ",";
@@ -69,7 +73,7 @@ TEST_P(SupportedTypes, EveryPairWorksOrIsRefusedByName) {
       }
     }
   }
-  EXPECT_THAT(counts, ::testing::ElementsAre(56, 17, 18, 18, 34, 17, 16, 16, 2));
+  EXPECT_THAT(counts, ::testing::ElementsAre(72, 17, 18, 18, 34, 17, 20, 20, 2));
   EXPECT_EQ(nan8_supports(0, NAN8_FLOAT32, NAN8_FLOAT32), 0);
   EXPECT_EQ(nan8_supports(NAN8_OPERATION_CAST, 99, -1), 0);
 }

@@ -86,7 +86,7 @@ class ArbitraryCalls::Arguments {
 
  private:
   const Tensor& add(DType type, Shape shape, bool is_input, Codes codes) {
-    if (random.one_in(25)) type = DType(random.between(1, NAN8_FLOAT8_E8M0FNU));
+    if (random.one_in(25)) type = DType(random.between(1, NAN8_FLOAT4_E2M1FN_X2));
     if (random.one_in(40)) shape = this->shape();
     const Layout layout{shape, random.strides(shape, is_input), random.between(0, 3)};
     if (std::ssize(codes) != size_of(shape)) codes = data_.codes(type, size_of(shape));
@@ -107,7 +107,7 @@ class ArbitraryCalls::Arguments {
         std::ranges::max_element(tensor.layout.shape) - tensor.layout.shape.begin();
     const int64_t huge = random.among(std::array{INT64_MIN, INT64_MAX, int64_t{1} << 57});
     switch (random.between(0, has_strides ? 5 : 1)) {
-      case 0: tensor.c.dtype = random.among(std::array{0, -1, 19, INT32_MAX}); break;
+      case 0: tensor.c.dtype = random.among(std::array{0, -1, 20, INT32_MAX}); break;
       case 1: tensor.c.rank = random.among(std::array{-1, 9, INT32_MAX}); break;
       case 2: tensor.given_shape[longest] = random.one_in(2) ? -1 : huge; break;
       case 3: tensor.given_strides[longest] = huge; break;

@@ -40,6 +40,6 @@ function(nan8_add_mutant name)
     PASS_REGULAR_EXPRESSION "\\[  FAILED  \\]" LABELS mutant)
 endfunction()
 
-foreach(family elementwise quantize reduce_cpu reduce_gpu topk_gpu)
+foreach(family elementwise quantize quantize_cpu reduce_cpu reduce_gpu topk_gpu)
   include(mutants/${family}.cmake)
 endforeach()

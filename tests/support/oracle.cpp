@@ -39,6 +39,7 @@ constexpr Type types[] = {
     {"uint8", 1, false, 0, 0, 0, 0, false},  {"uint16", 2, false, 0, 0, 0, 0, false},
     {"uint32", 4, false, 0, 0, 0, 0, false}, {"uint64", 8, false, 0, 0, 0, 0, false},
     {"bool", 1, false, 0, 0, 0, 0, false},   {"float8_e8m0fnu", 1, false, 0, 0, 0, 0, false},
+    {"float4_e2m1fn_x2", 1, false, 0, 0, 0, 0, false},  // as a byte: scaling_oracle.cpp looks inside
 };
 // clang-format on
 

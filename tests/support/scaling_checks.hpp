@@ -9,6 +9,7 @@
 namespace nan8::testing {
 
 using oracle::Recipe;
+using oracle::ScaleForm;
 
 class ScalingChecks : public virtual OnEveryBackend {
  protected:
@@ -17,10 +18,14 @@ class ScalingChecks : public virtual OnEveryBackend {
   AssertionResult quantizes(const Array& x, const Array& scale, const Block& block, Recipe recipe,
                             const Layout& out) const;
   AssertionResult dequantizes(const Array& q, const Array& scale, const Block& block, DType to,
-                              const Layout& layout) const;
-  AssertionResult converts_to_fnuz(const Array& q, const Array& scale) const;
+                              const Layout& layout, ScaleForm form = ScaleForm::plain) const;
+  AssertionResult converts_to_fnuz(const Array& q, const Array& scale,
+                                   ScaleForm form = ScaleForm::plain) const;
 };
 
-Shape shape_of_scales(const Shape& shape, const Block& block);
+Shape shape_of_scales(const Shape& shape, const Block& block, ScaleForm form = ScaleForm::plain);
+
+/// The shape of an array of `type` that holds elements of this shape.
+Shape packed_shape(Shape shape, DType type);
 
 }  // namespace nan8::testing

@@ -1,7 +1,10 @@
 /// The one loop that applies a tile's scales. An operation handles `width` elements at a time:
 ///
 ///   using In, Out;  static constexpr int64_t width;
-///   void operator()(const In*, Factors factor_at, Out*, bool non_temporal) const;
+///   void operator()(const In*, Factors factor_at, Out*, bool non_temporal,
+///                   int64_t number) const;
+///
+/// `number` is the first element's place in the tile's noise.
 #if defined(NAN8_CPU_APPLY_SCALES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_APPLY_SCALES_INL
 #undef NAN8_CPU_APPLY_SCALES_INL
@@ -27,6 +30,7 @@ HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_row
   const TileRows rows = shared_rows;
   const auto* in = static_cast<const typename Op::In*>(rows.in);
   auto* out = static_cast<typename Op::Out*>(rows.out);
+  int64_t number = 0;
   for (int64_t band = 0; band < rows.blocks_down; ++band) {
     const auto factor_at = factors_of(band);
     for (int64_t left = std::min(rows.block_rows, rows.count - band * rows.block_rows); left > 0;
@@ -36,10 +40,11 @@ HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_row
         prefetch_after<Cache::second>(in + at, Op::width, rows.ahead);
         op(
             in + at, [&](int64_t i) HWY_ATTR { return factor_at(at + i); }, out + at,
-            rows.non_temporal);
+            rows.non_temporal, number + at);
       }
       in += rows.in_stride;
       out += rows.out_stride;
+      number += rows.dense_stride();
     }
   }
 }

@@ -1,3 +1,5 @@
+#include "host/cpu/quantize/dequantize.hpp"
+
 #include <algorithm>
 #include <span>
 
@@ -6,6 +8,7 @@
 #include <hwy/foreach_target.h>
 
 #include "host/cpu/quantize/apply_scales-inl.hpp"
+#include "host/cpu/quantize/fp4-inl.hpp"
 #include "host/cpu/runtime/isa.hpp"
 #include "host/cpu/simd/floats-inl.hpp"
 #include "host/cpu/simd/rules-inl.hpp"
@@ -42,8 +45,8 @@ struct Dequantize {
   }
 
   template <class Factors>
-  HWY_INLINE void operator()(const In* codes, Factors factor_at, Out* out,
-                             bool non_temporal) const {
+  HWY_INLINE void operator()(const In* codes, Factors factor_at, Out* out, bool non_temporal,
+                             int64_t) const {
     constexpr int64_t n = lanes<float>;
     auto [a, b, c, d] = widen(quiet(load(codes)));
     store_floats<To>(scale(a, factor_at(0)), scale(b, factor_at(n)), out, non_temporal);
@@ -55,28 +58,35 @@ struct Dequantize {
 /// Whether every scale is above zero and keeps `largest_code` at or below `ceiling`.
 bool are_scales_moderate(const TileRows& rows, float largest_code, uint32_t ceiling) {
   uint32_t below_largest = 0;  // 0 wraps around, and negative scales have large bits anyway
-  for (const uint32_t scale : std::span(rows.scales, rows.blocks_across * rows.blocks_down)) {
+  for (const uint32_t scale : std::span(rows.scales, rows.blocks())) {
     below_largest = std::max(below_largest, scale - 1);
   }
   return below_largest < f32::largest &&
          rules::bits_of(largest_code * rules::as_float(below_largest + 1)) <= ceiling;
 }
 
-void run_dequantize(const nan8_context& context, const DequantizeJob& job) {
-  const rules::Format from = rules::format_of(job.from);
+void dequantize_tile(DType to, DType from, const TileRows& rows) {
+  const rules::Format format = rules::format_of(from);
   const float largest_code = rules::as_float(
-      rules::widen_magnitude(rules::format_of(DType::float32), from, uint32_t(from.largest())));
-  with_wide_float_type(job.to, [&]<class To>(To) HWY_ATTR {
-    const auto apply = [&](const TileRows& rows) HWY_ATTR {
-      const bool is_moderate =
-          are_scales_moderate(rows, largest_code, rules::largest_dequantized<To>);
-      apply_scales(Dequantize<To>{Quiet<uint8_t>(rules::Quiet<uint8_t>(from)),
-                                  Widen<float>(job.from), is_moderate},
-                   rows);
-    };
-    TileWalk(context, job.operands, sizeof(To), 1)
-        .run({.measures = 0, .applies = 1}, [](const TileRows&) {}, apply);
+      rules::widen_magnitude(rules::format_of(DType::float32), format, uint32_t(format.largest())));
+  const DType fp8 = from == DType::float4_e2m1fn_x2 ? fp4_stand_in : from;
+  with_wide_float_type(to, [&]<class To>(To) HWY_ATTR {
+    const bool is_moderate =
+        are_scales_moderate(rows, largest_code, rules::largest_dequantized<To>);
+    apply_scales(Dequantize<To>{Quiet<uint8_t>(rules::Quiet<uint8_t>(rules::format_of(fp8))),
+                                Widen<float>(fp8), is_moderate},
+                 rows);
   });
+}
+
+void run_dequantize(const nan8_context& context, const DequantizeJob& job) {
+  const bool unpacks = job.operands.has_nibbles;
+  const auto apply = [&](const TileRows& rows) HWY_ATTR {
+    if (unpacks) unpack_fp4(rows);
+    dequantize_tile(job.to, job.from, unpacks ? rows.out_of_codes() : rows);
+  };
+  TileWalk(context, job.operands, {rules::format_of(job.to).bytes(), 1, unpacks})
+      .run({.measures = 0, .applies = 1}, [](const TileRows&) {}, apply);
 }
 
 }  // namespace
@@ -85,6 +95,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace nan8::cpu_backend {
+
+DequantizeTile tile_dequantizer(const nan8_context& context) {
+  return pick_build(context, NAN8_BUILDS_OF(dequantize_tile));
+}
 
 void run(const nan8_context& context, const DequantizeJob& job) {
   pick_build(context, NAN8_BUILDS_OF(run_dequantize))(context, job);

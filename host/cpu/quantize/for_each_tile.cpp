@@ -3,13 +3,14 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cfenv>
 #include <cstring>
 #include <numeric>
 #include <utility>
 
+#include "host/cpu/quantize/tile_scales.hpp"
 #include "host/cpu/quantize/tuning.hpp"
+#include "host/cpu/runtime/float_mode.hpp"
+#include "host/cpu/runtime/noise.hpp"
 #include "host/cpu/runtime/scratch.hpp"
 #include "host/cpu/runtime/strided_copy.hpp"
 
@@ -22,14 +23,15 @@ constexpr int64_t vector = TileRows::vector;
 /// Lengthens rows that are too short to fill a vector. If each is one block, and they follow each
 /// other in memory, they become one row of many blocks. Else the matrix may be turned on its side.
 ScaledOperands with_long_rows(ScaledOperands operands) {
+  if (operands.scale_layout != ScaleLayout::plain) return operands;
   Axis& row = operands.axes.axis[0];
   Axis& down = operands.axes.axis[1];
   const auto runs_on = [&](int k) { return down.stride[k] == row.extent * row.stride[k]; };
   if (row.extent < vector && operands.block == std::array<int64_t, 2>{row.extent, 1} &&
-      runs_on(in) && runs_on(out)) {
+      runs_on(in) && runs_on(out) && runs_on(position)) {
     row.extent *= std::exchange(down.extent, 1);
     row.stride[scales] = down.stride[scales];
-  } else if (row.extent < vector / 4 && row.extent < down.extent) {
+  } else if (row.extent < vector / 4 && row.extent < down.extent && !operands.has_nibbles) {
     operands.swap_tiled_axes();
   }
   return operands;
@@ -71,29 +73,6 @@ TileGrid choose_tiles(const ScaledOperands& operands) {
           operands.block};
 }
 
-/// Rounds to nearest and keeps subnormals while it lives, whatever the caller has set.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    fegetmode(&callers_);
-    fesetmode(FE_DFL_MODE);
-  }
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  ~DefaultFloatMode() { fesetmode(&callers_); }
-
- private:
-  femode_t callers_;
-};
-
-/// An atomic maximum, for a scale that other threads raise too.
-template <class Stored>
-void raise_to(Stored& place, Stored value) {
-  const std::atomic_ref shared(place);
-  Stored seen = shared.load(std::memory_order_relaxed);
-  while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
-  }
-}
-
 }  // namespace
 
 /// One thread's buffers, and what it does with a tile.
@@ -114,6 +93,9 @@ class TileWalk::Worker {
     scales_ = reserve(across * down * 4);
     scratch_ = reserve(
         down * (across > 1 ? std::max(across * walk.operands_.block[0], length) * 8 : vector));
+    codes_ = walk.needs_codes_ ? reserve(largest.rows * length) : 0;
+    factors_ = walk.needs_codes_ ? reserve(across * down * 4) : scales_;
+    noise_ = walk.philox_ ? reserve(2 * largest.rows * length * 2) : 0;
   }
 
   int64_t memory_size() const { return size_; }
@@ -125,7 +107,8 @@ class TileWalk::Worker {
     const int64_t padded = round_up(tile.columns, vector);
     const int64_t length = across == 1 && tile.columns > vector ? tile.columns : padded;
     const auto is_staged = [&](int k) {
-      return length != tile.columns || walk_.tiles_.column_stride(k) != 1;
+      return length != tile.columns || walk_.tiles_.column_stride(k) != 1 ||
+             starts_mid_byte(k, tile);
     };
     // An odd number of vectors, so that a column of the stage spreads over the cache's sets.
     const auto place = [&](int k) {
@@ -149,27 +132,43 @@ class TileWalk::Worker {
         .blocks_down = divide_up(tile.rows, block_rows),
         .scales = reinterpret_cast<uint32_t*>(memory_ + scales_),
         .scratch = memory_ + scratch_,
-        .ahead = is_staged(in) ? 0 : (next.origin[in] - tile.origin[in]) * walk_.bytes_[in],
-        .non_temporal = non_temporal && !is_staged(out) && address_bits % vector == 0};
+        .ahead = is_staged(in) ? 0 : in_bytes(in, next.origin[in] - tile.origin[in]),
+        .non_temporal = non_temporal && !is_staged(out) && address_bits % vector == 0,
+        .noise = walk_.philox_ && pass.applies ? draw_noise(*walk_.philox_, tile, padded) : nullptr,
+        .codes = reinterpret_cast<uint8_t*>(memory_ + codes_),
+        .factors = reinterpret_cast<uint32_t*>(memory_ + factors_)};
 
     if (is_staged(in)) stage_input(tile, from, length);
     if (pass.measures) measure(rows);
-    with_scale_type(walk_.operands_.scale_type, [&]<class Scale>(Scale) {
-      exchange_scales<Scale>(pass, in_memory(scales, tile), rows);
-    });
+    exchange_scales(pass, walk_.operands_, tile, rows, memory_ + stage_[scales], copy_);
     if (!pass.applies) return;
     apply(rows);
     if (is_staged(out)) {
       StridedMatrix target = in_memory(out, tile);
       target.non_temporal = non_temporal;
-      copy_(target, to, tile.rows, tile.columns, walk_.bytes_[out]);
+      copy_(target, to, tile.rows, tile.columns >> packing(out), walk_.bytes_[out]);
     }
   }
 
  private:
+  /// 1 for the operand that has two elements in a byte, and else 0.
+  int packing(int k) const { return walk_.operands_.has_nibbles && walk_.bytes_[k] == 1 ? 1 : 0; }
+
+  int64_t in_bytes(int k, int64_t elements) const {
+    return elements * walk_.bytes_[k] >> packing(k);
+  }
+
+  /// That takes blocks of an odd width, which only dequantize has.
+  bool starts_mid_byte(int k, const Tile& tile) const {
+    return (tile.first_column & packing(k)) != 0;
+  }
+
+  /// An fp4 tile is given as the matrix of the bytes that hold it.
   StridedMatrix in_memory(int k, const Tile& tile) const {
-    return {static_cast<char*>(walk_.operands_.data[k]) + tile.origin[k] * walk_.bytes_[k],
-            walk_.tiles_.row_stride(k), walk_.tiles_.column_stride(k)};
+    const int64_t step = walk_.tiles_.column_stride(k);
+    const int64_t origin = tile.origin[k] - (starts_mid_byte(k, tile) ? step : 0);
+    return {static_cast<char*>(walk_.operands_.data[k]) + in_bytes(k, origin),
+            walk_.tiles_.row_stride(k) >> packing(k), step};
   }
 
   void stage_input(const Tile& tile, StridedMatrix stage, int64_t length) const {
@@ -179,37 +178,37 @@ class TileWalk::Worker {
           static_cast<char*>(stage.data) + (row * stage.row_stride + length - vector) * bytes, 0,
           vector * bytes);
     }
-    copy_(stage, in_memory(in, tile), tile.rows, tile.columns, bytes);
+    const int lead = starts_mid_byte(in, tile) ? 1 : 0;
+    const int64_t columns = divide_up(lead + tile.columns, 1 << packing(in));
+    copy_(stage, in_memory(in, tile), tile.rows, columns, bytes);
+    for (int64_t row = 0; row < tile.rows && lead == 1; ++row) {
+      uint8_t* pairs = static_cast<uint8_t*>(stage.data) + row * stage.row_stride;
+      for (int64_t i = 0; i < columns; ++i) pairs[i] = uint8_t(pairs[i] >> 4 | pairs[i + 1] << 4);
+    }
   }
 
-  /// Moves the tile's scales between `rows.scales` and their `place` in the caller's array. Types
-  /// narrower than float32 pass through a stage, so that converting them is a contiguous loop.
-  template <class Scale>
-  void exchange_scales(Pass pass, StridedMatrix place, const TileRows& rows) const {
-    using Stored = BitsOf<Scale>;
-    const int64_t across = rows.blocks_across;
-    const int64_t count = across * rows.blocks_down;
-    uint32_t* __restrict values = rows.scales;
-    auto* __restrict codes = reinterpret_cast<Stored*>(memory_ + stage_[scales]);
-    constexpr bool has_codes = sizeof(Stored) < 4;
-    const StridedMatrix own{has_codes ? static_cast<void*>(codes) : values, across, 1};
-    if (!pass.measures) {
-      copy_(own, place, rows.blocks_down, across, sizeof(Stored));
-      for (int64_t i = 0; has_codes && i < count; ++i)
-        values[i] = rules::read_scale<Scale>(codes[i]);
-    } else if (pass.applies) {
-      for (int64_t i = 0; has_codes && i < count; ++i)
-        codes[i] = rules::stored_scale<Stored>(values[i]);
-      copy_(place, own, rows.blocks_down, across, sizeof(Stored));
+  /// Eight neighbouring positions share a draw, so it follows the positions where it can: through
+  /// the whole tile, or down the columns of a transposed one.
+  const uint16_t* draw_noise(const rules::Philox& philox, const Tile& tile, int64_t stride) const {
+    const auto draw = [&, write = noise_writer(walk_.context_)](int64_t offset, int64_t step,
+                                                                int64_t count, uint16_t* to) {
+      write(philox, tile.origin[position] + offset, step, count, to);
+    };
+    auto* noise = reinterpret_cast<uint16_t*>(memory_ + noise_);
+    const int64_t across = walk_.tiles_.column_stride(position);
+    const int64_t down = walk_.tiles_.row_stride(position);
+    if (across == 1 && down == stride) {
+      draw(0, 1, tile.rows * stride, noise);
+    } else if (down == 1) {
+      uint16_t* columns = noise + tile.rows * stride;
+      for (int64_t i = 0; i < tile.columns; ++i)
+        draw(i * across, 1, tile.rows, columns + i * tile.rows);
+      copy_({noise, stride, 1}, {columns, 1, tile.rows}, tile.rows, tile.columns, sizeof(*noise));
     } else {
-      for (int64_t row = 0; row < rows.blocks_down; ++row) {
-        Stored* shared = static_cast<Stored*>(place.data) + row * place.row_stride;
-        for (int64_t i = 0; i < across; ++i) {
-          raise_to(shared[i * place.column_stride],
-                   rules::stored_scale<Stored>(values[row * across + i]));
-        }
-      }
+      for (int64_t i = 0; i < tile.rows; ++i)
+        draw(i * down, across, tile.columns, noise + i * stride);
     }
+    return noise;
   }
 
   const TileWalk& walk_;
@@ -219,14 +218,20 @@ class TileWalk::Worker {
   Offsets stage_{};
   int64_t scales_;
   int64_t scratch_;
+  int64_t codes_;
+  int64_t factors_;
+  int64_t noise_;
 };
 
-TileWalk::TileWalk(const nan8_context& context, const ScaledOperands& operands, int out_bytes,
-                   int in_bytes)
+TileWalk::TileWalk(const nan8_context& context, const ScaledOperands& operands, const Needs& needs)
     : context_(context),
       operands_(with_long_rows(operands)),
-      bytes_{out_bytes, in_bytes, operands.scale_bytes()},
-      tiles_(choose_tiles(operands_)) {}
+      bytes_{needs.out_bytes, needs.in_bytes},
+      tiles_(choose_tiles(operands_)),
+      needs_codes_(needs.codes) {
+  if (operands_.data[scales] == nullptr) operands_.data[scales] = &operands_.lone_scale;
+  if (needs.noise) philox_ = needs.noise->philox();
+}
 
 void TileWalk::run(Pass pass, TileKernel measure, TileKernel apply) const {
   const int64_t traffic = operands_.axes.size() * (bytes_[out] + bytes_[in]);

@@ -56,7 +56,7 @@ class Measure {
   template <bool Prefetches>
   static void run(const rules::ChooseScale rule, const TileRows& rows) {
     auto* keys = static_cast<Key*>(rows.scratch);
-    const int64_t blocks = rows.blocks_across * rows.blocks_down;
+    const int64_t blocks = rows.blocks();
     const bool by_block = rows.blocks_across == 1 || rows.block_columns % lanes<Key> == 0;
     fold_strips<Prefetches>(rows, by_block ? rows.block_columns : lanes<Key>, keys);
     fold_runs(keys, blocks, by_block ? lanes<Key> : rows.block_columns);
@@ -69,7 +69,47 @@ class Measure {
     }
   }
 
+  struct Survey {
+    uint32_t amax;  ///< as float32 bits
+    bool is_finite;
+  };
+
+  /// Looks at the tile as a whole.
+  static Survey survey(const TileRows& rows) {
+    Vec<Key> greatest = splat<Key>(key_of_zero);
+    Vec<Key> any = greatest;
+    for (int64_t row = 0; row < rows.count; ++row) {
+      const Bits* x = static_cast<const Bits*>(rows.in) + row * rows.in_stride;
+      for (int64_t next = 0; next < rows.length; next += 2 * lanes<Key>) {
+        const Bits* at = x + std::min(next, rows.length - 2 * lanes<Key>);
+        greatest = hn::Max(greatest, hn::Max(keys_at(at), keys_at(at + lanes<Key>)));
+        any = hn::Or3(any, keys_at(at), keys_at(at + lanes<Key>));
+      }
+    }
+    return {as_float32(Bits(hn::GetLane(max_of_lanes(greatest)) - key_of_zero)),
+            hn::AllFalse(Tag<Key>(), hn::Lt(any, splat<Key>(0)))};
+  }
+
+  /// Makes NaN the scale of each block that rules::spoils_block names. Few tiles have one.
+  static void mark_spoiled_blocks(Overflow overflow, const TileRows& rows) {
+    for_each_run(rows, [&](int64_t block, int64_t row, int64_t column, int64_t count) {
+      const Bits* x = static_cast<const Bits*>(rows.in) + row * rows.in_stride + column;
+      Bits greatest = 0;
+      for (int64_t i = 0; i < count; ++i)
+        greatest = std::max<Bits>(greatest, x[i] & rules::AmaxKey<T>::mask);
+      if (rules::spoils_block(as_float32(greatest), overflow)) rows.scales[block] = f32::nan;
+    });
+  }
+
  private:
+  static constexpr uint32_t as_float32(Bits magnitude) {
+    if constexpr (sizeof(T) == 8) {
+      return rules::float64_to_float32(magnitude);
+    } else {
+      return rules::read_scale<T>(magnitude);
+    }
+  }
+
   static HWY_INLINE Vec<Key> keys_at(const Bits* x) {
     return as<Key>(
         hn::Add(hn::And(load(x), splat<Bits>(rules::AmaxKey<T>::mask)), splat<Bits>(key_of_zero)));

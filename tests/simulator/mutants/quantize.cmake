@@ -13,12 +13,3 @@ nan8_add_mutant(stage_is_read_early CHIP gfx950 SOURCE hip/quantize/dequantize.h
 nan8_add_mutant(no_saturation CHIP gfx942 SOURCE hip/quantize/dequantize.hip HEADER include/nan8/rules/scaling.hpp
   REPLACE "min_of(magnitude, largest)" WITH "max_of(magnitude, min_of(magnitude, largest))"
   FAILS Quantize.Every*)
-nan8_add_mutant(cpu_zero_scale_is_moderate SOURCE host/cpu/quantize/dequantize.cpp
-  REPLACE "scale - 1)" WITH "std::max(scale, 1U) - 1)"
-  FAILS Scales.DequantizeTakesAnyValue*)
-nan8_add_mutant(cpu_last_scale_wins SOURCE host/cpu/quantize/for_each_tile.cpp
-  REPLACE "seen < value &&" WITH "seen != value &&"
-  FAILS Quantize.*)
-nan8_add_mutant(cpu_callers_rounding SOURCE host/cpu/quantize/for_each_tile.cpp
-  REPLACE "fesetmode(FE_DFL_MODE);" WITH ""
-  FAILS Environment.*)

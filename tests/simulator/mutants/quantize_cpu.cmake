@@ -1,0 +1,18 @@
+nan8_add_mutant(cpu_zero_scale_is_moderate SOURCE host/cpu/quantize/dequantize.cpp
+  REPLACE "scale - 1)" WITH "std::max(scale, 1U) - 1)"
+  FAILS Scales.DequantizeTakesAnyValue*)
+nan8_add_mutant(cpu_last_scale_wins SOURCE host/cpu/quantize/tile_scales.cpp HEADER host/cpu/quantize/tile_scales.hpp
+  REPLACE "seen < value &&" WITH "seen != value &&"
+  FAILS Quantize.*)
+nan8_add_mutant(cpu_callers_rounding SOURCE host/cpu/quantize/for_each_tile.cpp
+  REPLACE "const DefaultFloatMode mode;" WITH ""
+  FAILS Environment.*)
+nan8_add_mutant(cpu_tile_starts_at_its_byte SOURCE host/cpu/quantize/for_each_tile.cpp
+  REPLACE "lead == 1" WITH "false"
+  FAILS Fp4.ABlockMayStart*)
+nan8_add_mutant(cpu_tiles_repeat_their_noise SOURCE host/cpu/quantize/for_each_tile.cpp
+  REPLACE "tile.origin[position] + offset" WITH "offset"
+  FAILS StochasticQuantize.TheUsual*)
+nan8_add_mutant(cpu_tiles_share_rows_of_32x8 SOURCE host/cpu/quantize/tile_scales.cpp
+  REPLACE "tile.first_row + row" WITH "row"
+  FAILS Layout32x8.AnyMatrix*)
