@@ -8,7 +8,7 @@
 
 #include "hip/runtime/launch.hpp"
 #include "hip/runtime/wave.hpp"
-#include "hip/topk/entry.hpp"
+#include "hip/topk/batch.hpp"
 
 namespace nan8::gpu_backend {
 
@@ -24,23 +24,22 @@ class Pool {
   __device__ Pool(int k, int capacity, int threads)
       : k_(k), capacity_(capacity), threads_(threads) {
     if (threadIdx.x == 0) shared().size = 0;
-    __syncthreads();
+    __syncthreads();  // and every wave is done with the pool before this one
   }
 
-  /// Takes in a batch's entries, for which see Batch.
-  template <class AnyBatch>
-  __device__ void add(const AnyBatch& batch) {
-    uint32_t done = batch.absent();
+  template <int N>
+  __device__ void add(Batch<Bits, N> batch) {
     for (;;) {
-      uint32_t joining = 0;
-      batch.for_each([&](uint32_t bit, Entry entry) { joining |= entry >= floor_ ? bit : 0; });
-      joining &= ~done;
-      int place = reserve(__popc(joining));
-      batch.for_each([&](uint32_t bit, Entry entry) {
-        if ((joining & bit) == 0 || place >= capacity_) return;
-        entries()[place++].set(entry);
-        done |= bit;
-      });
+      const int joining = batch.count_from(floor_);
+      if (wave::ballot(joining > 0) != 0) {
+        Stored* next = entries() + reserve(joining);
+        batch.for_each([&](Entry& entry) {
+          if ((entry >= floor_) & (next < entries() + capacity_)) {
+            (next++)->set(entry);
+            entry = E::none;
+          }
+        });
+      }
       if (read_size() <= capacity_) return;
       size_ = capacity_;
       thin(k_ + (capacity_ - k_) / 4);
@@ -60,10 +59,36 @@ class Pool {
     read_size();
   }
 
-  /// A bitonic sort, best first, by the entries or else by their columns alone. In this form of it
-  /// every exchange points the same way, so places past the end can simply be skipped.
-  __device__ void sort(bool by_column) const {
-    const Entry compared = by_column ? Entry{~0U} : ~Entry{0};
+  /// Calls `f(place, entry)` for each of the best k: in their order, or in that of their columns.
+  /// `none` fills the places that are left over.
+  template <class F>
+  __device__ void list_winners(bool by_column, F f) {
+    const Entry compared = by_column ? E::column_bits : ~Entry{0};
+    // An order by value drops extra entries for nothing, so the search for them can stop early.
+    thin(by_column ? k_ : max_of(1 << bits_for(k_), wave::size));
+    const int thread = int(threadIdx.x);
+    if (size_ > min_of(tuning::most_entries_to_rank, threads_)) {
+      sort(compared);
+      for (int place = thread; place < k_; place += threads_) f(place, (*this)[place]);
+      return;
+    }
+    if (thread < E::entries_at_once) entries()[size_ + thread].set(E::none);
+    __syncthreads();
+    for (int own = thread; own < max_of(size_, k_); own += threads_) {
+      const Entry entry = (*this)[own];
+      const int place = own < size_ ? E::rank(entry, entries(), size_, compared) : own;
+      if (place < k_) f(place, entry);
+    }
+  }
+
+  __device__ Entry operator[](int place) const {
+    return place < size_ ? entries()[place].get() : E::none;
+  }
+
+ private:
+  /// A bitonic sort. In this form of it every exchange points the same way, so places past the end
+  /// can simply be skipped.
+  __device__ void sort(Entry compared) const {
     int last_distance = 0;
     for (int half = 1; half < size_; half *= 2) {
       for (int distance = half; distance > 0; distance /= 2) {
@@ -88,11 +113,6 @@ class Pool {
     __syncthreads();
   }
 
-  __device__ Entry operator[](int place) const {
-    return place < size_ ? entries()[place].get() : E::none;
-  }
-
- private:
   static constexpr int digit_bits = 8;
   static constexpr int digits = 1 << digit_bits;
 
@@ -118,9 +138,9 @@ class Pool {
   /// The first of `count` new places, for one atomic in each wave.
   static __device__ int reserve(int count) {
     const int up_to_here = wave::running_sum(count);
+    const int total = wave::read_lane(up_to_here, wave::size - 1);
     int first = 0;
-    if (wave::lane() == wave::size - 1 && up_to_here > 0)
-      first = atomicAdd(&shared().size, up_to_here);
+    if (wave::lane() == wave::size - 1) first = atomicAdd(&shared().size, total);
     return wave::read_lane(first, wave::size - 1) + up_to_here - count;
   }
 

@@ -1,9 +1,7 @@
-/// What all top-k kernels take as their argument, and how they read a row and write its winners.
+/// What all top-k kernels take as their argument, and how they find a row and write its winners.
 #pragma once
 
-#include "hip/reduce/leader.hpp"
 #include "hip/topk/entry.hpp"
-#include "hip/topk/tuning.hpp"
 #include "host/plan/topk/job.hpp"
 
 namespace nan8::gpu_backend {
@@ -12,15 +10,17 @@ template <class Bits>
 struct Selection {
   Keys<Bits> keys;
   ColumnBits columns;
+  Flag is_dense;  ///< whether a row is contiguous, and holds a pack
   Flag by_index;
-  Flag relative;
+  uint32_t relative;  ///< all ones if indices count from a row's `begin`
   TopKJob job;
 
-  explicit Selection(const TopKJob& job)
+  explicit Selection(const TopKJob& job, int pack)
       : keys(job.order),
         columns(job.length),
+        is_dense(job.along[TopKJob::in_x] == 1 && job.length >= pack),
         by_index(job.by_index),
-        relative(job.relative),
+        relative(job.relative ? ~0U : 0),
         job(job) {}
 
   __device__ int k() const { return int(job.k); }
@@ -66,10 +66,12 @@ class Row {
     const bool is_padding = uint32_t(winner) == 0;
     const uint32_t column = s_.columns.column(uint32_t(winner));
     if (job.values != nullptr) {
-      static_cast<Bits*>(job.values)[offset(in_values, place)] =
-          is_padding ? Bits(job.padding) : *element(column);
+      auto value = Bits(job.padding);
+      if (!is_padding) [[likely]]
+        value = *element(column);
+      static_cast<Bits*>(job.values)[offset(in_values, place)] = value;
     }
-    const auto index = is_padding ? -1 : int32_t(column - (s_.relative ? begin : 0));
+    const auto index = is_padding ? -1 : int32_t(column - (begin & s_.relative));
     if (job.index_bytes == 8) {
       static_cast<int64_t*>(job.indices)[offset(in_indices, place)] = index;
     } else {
@@ -84,81 +86,6 @@ class Row {
 
   const Selection<Bits>& s_;
   Offsets offsets_;
-};
-
-/// The elements that a lane holds at one time: a few packs of `N`, a fixed distance apart.
-template <class Bits, int N>
-class Batch {
-  using E = Entries<Bits>;
-
- public:
-  static constexpr int most_packs = tuning::batch_size / N;
-
-  /// Loads `packs` packs, from column `first` on, and keeps the elements in [begin, end). All lanes
-  /// of the wave have the same `packs`. A pack that sticks out of the row moves inside it, so that
-  /// all loads are in flight together, with no branch between them.
-  __device__ Batch(const Selection<Bits>& s, const Row<Bits>& row, uint32_t begin, uint32_t end,
-                   int64_t first, int distance, int packs)
-      : packs_(packs), fall_(s.columns.fall()) {
-    const auto length = uint32_t(s.job.length);
-    const uint32_t last_start = max_of(end, uint32_t{N}) - N;
-    const auto wanted = [&](int p) { return uint32_t(max_of<int64_t>(first + p * distance, 0)); };
-    const auto start = [&](int p) { return min_of(wanted(p), last_start); };
-
-    Pack<Bits, N> loaded[most_packs];
-    if (row.stride() == 1 && length >= N) {
-      for_packs([&](int p) {
-        const Bits* from = row.first() + start(p);
-        loaded[p] = allows_wide_access(reinterpret_cast<uintptr_t>(from), N * sizeof(Bits))
-                        ? load_wide<N, Access::cached>(from)
-                        : load_strided<N>(from, 1, N);
-      });
-    } else {
-      for_packs([&](int p) {
-        loaded[p] = load_strided<N>(row.element(start(p)), row.stride(), min_of<int>(length, N));
-      });
-    }
-
-    const Keys<Bits> keys = s.keys.for_a_loop();
-    for_packs([&](int p) {
-      keys_[p] = keys.of(loaded[p]);
-      low_words_[p] = s.columns.low_word(start(p));
-      // A pack that has moved holds elements that belong to its neighbour.
-      const auto within = [&](uint32_t column) {
-        return min_of(max_of(column, start(p)) - start(p), uint32_t{N});
-      };
-      const uint32_t from = within(max_of(begin, wanted(p)));
-      const uint32_t to = within(min_of(end, uint32_t(first + p * distance + N)));
-      if (from == 0 && to == N) [[likely]]
-        return;
-      absent_ |= (~(~0U << from) | (~0U << to & ~(~0U << N))) << p * N;
-    });
-  }
-
-  /// Calls `f(bit, entry)` for each element, present or not. Elements have bits of their own.
-  template <class F>
-  __device__ void for_each(F f) const {
-    for_packs([&](int p) {
-#pragma unroll
-      for (int i = 0; i < N; ++i)
-        f(1U << (p * N + i), E::make(keys_[p][i], low_words_[p] - i * fall_));
-    });
-  }
-
-  /// The bits of the elements that don't count.
-  __device__ uint32_t absent() const { return absent_; }
-
- private:
-  template <class F>
-  __device__ void for_packs(F f) const {
-    for_first<most_packs>(packs_, f);
-  }
-
-  int packs_;
-  uint32_t fall_;
-  uint32_t absent_ = 0;
-  std::array<typename E::Key, N> keys_[most_packs];
-  uint32_t low_words_[most_packs];
 };
 
 }  // namespace nan8::gpu_backend

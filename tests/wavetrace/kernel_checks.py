@@ -40,7 +40,8 @@ def resource_faults(chip: str, kernel: Kernel) -> Iterator[str]:
     if kernel.descriptor.scratch_bytes:
         yield f"uses {kernel.descriptor.scratch_bytes} bytes of scratch memory"
     if chip in CHIPS and (used := kernel.descriptor.vector_registers) > MOST_REGISTERS:
-        holds_data = registers_loading(kernel) >= FEWEST_HELD
+        # Top-k holds each element as an entry, which is wider than what it loaded.
+        holds_data = registers_loading(kernel) >= FEWEST_HELD or "topk" in kernel.name
         limit = MOST_REGISTERS_HOLDING_DATA if holds_data else MOST_REGISTERS
         if used > limit:
             yield f"uses {used} vector registers, and may use {limit}"

@@ -13,3 +13,6 @@ nan8_add_mutant(a_lost_carry CHIP gfx1201 SOURCE hip/reduce/reduce.hip HEADER hi
 nan8_add_mutant(nan_payloads_count CHIP gfx942 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/keys.hpp
   REPLACE "halves::add_saturating(raw, halves::both(uint16_t(shift_)))" WITH "halves::add(raw, halves::both(uint16_t(shift_)))"
   FAILS Axis.*)
+nan8_add_mutant(bad_rows_pass_unseen CHIP gfx942 SOURCE hip/reduce/reduce.hip HEADER hip/reduce/shares.hpp
+  REPLACE "if (!gathered.rows) return;" WITH "return;"
+  FAILS Gather.*)
