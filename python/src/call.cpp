@@ -52,12 +52,13 @@ class PythonCall final : Adapter {
       const Parameter& parameter = operation_.parameters[i];
       if (given[i] == nullptr || (parameter.is_optional && given[i] == Py_None)) continue;
       if (!parameter.is_array()) {
-        arguments_[i] = read_argument(parameter, given[i], axes_);
+        // In place, since a copy would wait for the narrow stores that made the value.
+        new (&arguments_[i]) Argument(read_argument(parameter, given[i], axes_));
         continue;
       }
       const auto role = parameter.kind == Kind::array ? Operand::input : Operand::given_output;
-      arguments_[i] = open(parameter.name, given[i], role).tensor;
-      first_result_ = count_;
+      arguments_[i].emplace<nan8_tensor>(open(parameter.name, given[i], role).tensor);
+      first_result_ = operands_.size();
     }
   }
 
@@ -76,7 +77,7 @@ class PythonCall final : Adapter {
   }
 
   nb::object hand_over() const {
-    for (const Operand& operand : operands()) {
+    for (const Operand& operand : operands_) {
       if (operand.role != Operand::given_output) continue;
       operand.commit();
       if (!hooks_.mark_written.is_none()) invoke(hooks_.mark_written, operand.array);
@@ -90,7 +91,6 @@ class PythonCall final : Adapter {
 
  private:
   int result_count() const { return int(operation_.results.size()); }
-  std::span<const Operand> operands() const { return {operands_, size_t(count_)}; }
 
   nb::handle given_for(int position) const {
     if (result_count() == 1 || out_.is_none()) return out_;
@@ -98,8 +98,9 @@ class PythonCall final : Adapter {
   }
 
   Operand& open(const char* name, nb::handle array, Operand::Role role) {
-    operands_[count_].open(name, array, role, placement_);
-    return operands_[count_++];
+    Operand& operand = operands_.add();
+    operand.open(name, array, role, placement_);
+    return operand;
   }
 
   nb::object allocate(Shape shape, nan8_dtype dtype) const {
@@ -120,7 +121,7 @@ class PythonCall final : Adapter {
 
   nan8_tensor result(const Result& result) override {
     const int place = first_result_ + result.position;
-    if (place < count_) return operands_[place].tensor;  // from the call's first try
+    if (place < operands_.size()) return operands_[place].tensor;  // from the call's first try
     has_scales_ |= result.is_scale;
     if (const nb::handle given = given_for(result.position); !given.is_none()) {
       const Operand& out = open("out", given, Operand::given_output);
@@ -145,7 +146,7 @@ class PythonCall final : Adapter {
   void before_launch() override {
     bool is_long = has_gpu;
     bool has_staged_output = false;
-    for (const Operand& operand : operands()) {
+    for (const Operand& operand : operands_) {
       is_long |= size_of(shape_of(operand.tensor)) >= elements_worth_the_gil;
       has_staged_output |= operand.is_staged() && operand.role != Operand::input;
     }
@@ -156,7 +157,7 @@ class PythonCall final : Adapter {
   /// The library sees only the copy of a staged output, and not what the original overlaps.
   void check_staged_outputs() const {
     nb::list arrays;
-    for (const Operand& operand : operands()) {
+    for (const Operand& operand : operands_) {
       if (operand.role != Operand::input) arrays.append(operand.as_numpy());
     }
     invoke("nan8._overlap", "check_outputs", arrays);
@@ -169,8 +170,8 @@ class PythonCall final : Adapter {
 
   bool copy_input(std::string_view name) {
     const auto parameter = std::ranges::find(operation_.parameters, name, &Parameter::name);
-    Operand* input = std::ranges::find(operands_, operands_ + first_result_, name, &Operand::name);
-    if (input == operands_ + first_result_ || input->role != Operand::input) return false;
+    Operand* input = std::ranges::find(operands_, name, &Operand::name);
+    if (input == operands_.end() || input->role != Operand::input) return false;
     Operand buffer;
     open_scratch(buffer, input->distinct_bytes());
     input->move_to(buffer, context);
@@ -192,8 +193,7 @@ class PythonCall final : Adapter {
   Placement placement_{context, hooks_.stream};
   Argument arguments_[Operation::most_parameters];
   Extents axes_;
-  Operand operands_[Operation::most_arrays + Operation::most_results];  ///< the results are last
-  int count_ = 0;
+  Operands operands_;  ///< the results are last
   int first_result_ = 0;
   bool has_scales_ = false;
   Operand workspace_;

@@ -14,6 +14,9 @@ namespace {
 /// NumPy's type for each nan8_dtype. Entry 0 is null, and packed fp4 is uint8.
 std::vector<PyArray_Descr*> descriptors;
 
+/// The nan8_dtype for each of NumPy's type numbers, or 0.
+std::vector<nan8_dtype> dtypes;
+
 /// NumPy's functions consume a reference to the type that they are given.
 PyArray_Descr* new_reference_to(nan8_dtype dtype) {
   Py_INCREF(descriptors[dtype]);
@@ -23,14 +26,8 @@ PyArray_Descr* new_reference_to(nan8_dtype dtype) {
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
 nan8_dtype dtype_of(const char* name, PyArrayObject* array) {
-  // NumPy has two numbers for each 64-bit integer type, those of C's long and long long.
-  const int given = PyArray_TYPE(array);
-  const int number = given == NPY_LONGLONG    ? NPY_INT64
-                     : given == NPY_ULONGLONG ? NPY_UINT64
-                                              : given;
-  for (nan8_dtype dtype = 1; dtype < std::ssize(descriptors); ++dtype) {
-    if (descriptors[dtype]->type_num == number) return dtype;
-  }
+  const size_t number = PyArray_TYPE(array);
+  if (number < dtypes.size() && dtypes[number] != 0) return dtypes[number];
   refuse(PyExc_TypeError, "%s is %S, which nan8 doesn't support", name, PyArray_DESCR(array));
 }
 
@@ -44,7 +41,13 @@ void import() {
     const nb::str name(name_of(dtype == NAN8_FLOAT4_E2M1FN_X2 ? stand_in_for(dtype) : dtype));
     if (PyArray_DescrConverter(name.ptr(), &descriptors.emplace_back()) == 0)
       throw nb::python_error();
+    const size_t number = descriptors.back()->type_num;
+    dtypes.resize(std::max(dtypes.size(), number + 1));
+    if (dtypes[number] == 0) dtypes[number] = dtype;
   }
+  // NumPy has two numbers for each 64-bit integer type, those of C's long and long long.
+  dtypes[NPY_LONGLONG] = NAN8_INT64;
+  dtypes[NPY_ULONGLONG] = NAN8_UINT64;
 }
 
 bool is_array(nb::handle object) { return PyArray_Check(object.ptr()); }
@@ -70,14 +73,14 @@ bool is_native(nb::handle array) {
   return (address_bits & (PyArray_ITEMSIZE(source) - 1)) == 0 && !PyArray_ISBYTESWAPPED(source);
 }
 
-nan8_tensor view(const char* name, nb::handle array, Extents& strides) {
+void view(const char* name, nb::handle array, nan8_tensor& tensor, Extents& strides) {
   PyArrayObject* source = as_array(array);
   const nan8_dtype dtype = dtype_of(name, source);
   const int rank = PyArray_NDIM(source);
   check_rank(name, rank);
   const int shift = std::countr_zero(size_t(PyArray_ITEMSIZE(source)));  // quicker than a division
   for (int i = 0; i < rank; ++i) strides[i] = PyArray_STRIDE(source, i) >> shift;
-  return {PyArray_DATA(source), dtype, rank, PyArray_SHAPE(source), strides.data()};
+  tensor = {PyArray_DATA(source), dtype, rank, PyArray_SHAPE(source), strides.data()};
 }
 
 void check_writable(const char* name, nb::handle array) {

@@ -23,8 +23,8 @@ bool holds_floats(nb::handle array);
 /// Whether nan8 can use the array's memory: it is aligned, and in this machine's byte order.
 bool is_native(nb::handle array);
 
-/// The view of a native array. Its strides, which count elements, are kept in `strides`.
-nan8_tensor view(const char* name, nb::handle array, Extents& strides);
+/// Makes `tensor` the view of a native array. Its strides, which count elements, go in `strides`.
+void view(const char* name, nb::handle array, nan8_tensor& tensor, Extents& strides);
 
 void check_writable(const char* name, nb::handle array);
 

@@ -27,8 +27,7 @@ void Operand::open(const char* given_name, nb::handle given, Role given_role,
     placement.admit(name, array, {}, nullptr);
     if (role == given_output) numpy::check_writable(name, array);
     if (role != new_output && !numpy::is_native(array)) return stage(array);
-    tensor = numpy::view(name, array, storage_);
-    return;
+    return numpy::view(name, array, tensor, storage_);
   }
 
   if (array.type().is(formatted_type)) {
@@ -62,7 +61,7 @@ void Operand::open(const char* given_name, nb::handle given, Role given_role,
 void Operand::stage(nb::object shared) {
   unstaged_ = std::move(shared);
   owner_ = numpy::native_copy(name, unstaged_);
-  tensor = numpy::view(name, owner_, storage_);
+  numpy::view(name, owner_, tensor, storage_);
 }
 
 nb::object Operand::as_numpy() const {

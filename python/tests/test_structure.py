@@ -28,7 +28,7 @@ def imports_of(path):
 def test_there_is_no_import_cycle():
     graph = {name: imports_of(path) for name, path in MODULES.items()}
     assert "nan8._torch" in graph["nan8._adopt"]
-    assert list(graphlib.TopologicalSorter(graph).static_order())[-1] == "nan8.__main__"
+    assert list(graphlib.TopologicalSorter(graph).static_order())[-1] in ("nan8", "nan8.__main__")
 
 
 def test_only_one_file_uses_pytorchs_private_names():

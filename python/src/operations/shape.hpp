@@ -32,8 +32,12 @@ inline Extents row_major_strides(Shape shape) {
 }
 
 inline bool is_row_major(const nan8_tensor& x) {
-  return x.strides == nullptr ||
-         std::equal(x.strides, x.strides + x.rank, row_major_strides(shape_of(x)).begin());
+  uint64_t stride = 1;
+  for (int i = x.rank; x.strides != nullptr && i-- > 0;) {
+    if (x.strides[i] != int64_t(stride)) return false;
+    stride *= std::max<int64_t>(x.shape[i], 1);
+  }
+  return true;
 }
 
 }  // namespace nan8::binding
