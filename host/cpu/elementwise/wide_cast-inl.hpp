@@ -68,24 +68,59 @@ class BetweenWideTypes {
   HWY_INLINE auto operator()(const In* x) const {
     if constexpr (sizeof(From) == 8 && sizeof(To) == 8) {
       return limit_doubles_(load(x));
-    } else if constexpr (std::is_same_v<To, bfloat16>) {
-      return round_to_bfloat16(floats(x), floats(x + lanes<float>));
-    } else if constexpr (std::is_same_v<To, float16>) {
-      return round_to_float16(floats(x), floats(x + lanes<float>));
-    } else if constexpr (sizeof(From) > 2) {
-      return widen(std::array{floats(x)});
     } else {
-      return widen(std::array{floats(x), floats(x + lanes<float>)});
+      Floats floats;
+#pragma GCC unroll 2
+      for (size_t i = 0; i < floats.size(); ++i) floats[i] = load_vector(x + i * lanes<float>);
+      if (HWY_UNLIKELY(needs_limit(x))) {
+#pragma GCC unroll 2
+        for (Vec<uint32_t>& vector : floats) vector = limit_floats_(vector);
+      }
+      if constexpr (std::is_same_v<To, bfloat16>) {
+        return round_to_bfloat16(floats[0], floats[1]);
+      } else if constexpr (std::is_same_v<To, float16>) {
+        return round_to_float16(floats[0], floats[1]);
+      } else {
+        return widen(floats);
+      }
     }
   }
 
  private:
-  HWY_INLINE Vec<uint32_t> floats(const In* x) const {
+  /// As many elements as a vector of the narrower type has.
+  using Floats = std::array<Vec<uint32_t>, sizeof(To) == 2 || sizeof(From) == 2 ? 2 : 1>;
+
+  /// The largest `From` that is in the range of both types.
+  static constexpr In largest_in_range = [] {
+    constexpr rules::Format to = rules::format_of(dtype_of<To>);
+    constexpr rules::Format from = rules::format_of(dtype_of<From>);
+    constexpr rules::Format wide = rules::format_of(DType::float64);
+    const uint64_t largest = rules::widen(wide, to, to.largest());
+    if (largest >= rules::widen(wide, from, from.largest())) return In(from.largest());
+    const uint64_t rebias = uint64_t(wide.bias - from.bias) << wide.mantissa_bits;
+    return In((largest - rebias) >> (wide.mantissa_bits - from.mantissa_bits));
+  }();
+
+  /// Most data is in range, and finding that out takes a third of the work of limiting it.
+  static HWY_INLINE bool needs_limit(const In* x) {
     if constexpr (sizeof(From) == 8) {
-      return limit_floats_(
-          as<uint32_t>(float64_to_float(prepare(load(x)), prepare(load(x + lanes<double>)))));
+      return true;
     } else {
-      return limit_floats_(as<uint32_t>(load_floats<From>(x)));
+      using Key = Signed<In>;
+      const Vec<Key> mask = splat<Key>(rules::format_of(dtype_of<From>).magnitude_mask());
+      Vec<Key> greatest = hn::And(as<Key>(load(x)), mask);
+      if constexpr (sizeof(From) > sizeof(To)) {
+        greatest = hn::Max(greatest, hn::And(as<Key>(load(x + lanes<In>)), mask));
+      }
+      return !hn::AllFalse(Tag<Key>(), hn::Gt(greatest, splat<Key>(largest_in_range)));
+    }
+  }
+
+  HWY_INLINE Vec<uint32_t> load_vector(const In* x) const {
+    if constexpr (sizeof(From) == 8) {
+      return as<uint32_t>(float64_to_float(prepare(load(x)), prepare(load(x + lanes<double>))));
+    } else {
+      return as<uint32_t>(load_floats<From>(x));
     }
   }
 
@@ -100,14 +135,13 @@ class BetweenWideTypes {
     return hn::AndNot(rest, hn::Or(x, hn::Add(hn::And(x, rest), rest)));
   }
 
-  template <size_t Count>
-  static HWY_INLINE auto widen(const std::array<Vec<uint32_t>, Count>& floats) {
+  static HWY_INLINE auto widen(const Floats& floats) {
     if constexpr (sizeof(To) == 4) {
       return floats;
     } else {
       const hn::Half<Tag<float>> half;
-      std::array<Vec<Out>, 2 * Count> doubles;
-      for (size_t i = 0; i < Count; ++i) {
+      std::array<Vec<Out>, 2 * std::tuple_size_v<Floats>> doubles;
+      for (size_t i = 0; i < floats.size(); ++i) {
         const Vec<float> x = as<float>(floats[i]);
         doubles[2 * i] = as<Out>(hn::PromoteTo(Tag<double>(), hn::LowerHalf(half, x)));
         doubles[2 * i + 1] = as<Out>(hn::PromoteTo(Tag<double>(), hn::UpperHalf(half, x)));

@@ -44,6 +44,7 @@ HWY_INLINE Vec<float> load_floats(const BitsOf<T>* x) {
   } else if constexpr (std::is_same_v<T, float16>) {
     const hn::Rebind<hwy::float16_t, Tag<float>> codes;
     const Vec<float> y = hn::PromoteTo(Tag<float>(), hn::BitCast(codes, hn::LoadU(halves, x)));
+    if constexpr (HWY_TARGET != HWY_EMU128) return y;
     // Highway's portable conversion reads the top exponent as one more binade.
     return select(hn::Lt(magnitude_of(y), splat<int32_t>(rules::bits_of(0x1p16F))), y,
                   hn::Or(y, as<float>(splat<uint32_t>(f32::infinity))));

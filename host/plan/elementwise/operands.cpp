@@ -60,7 +60,10 @@ MapOperands arrange(const Tensor* out, std::initializer_list<const Tensor*> inpu
   for (int k = leader; k < count; ++k) operands.data[k] = tensors[k]->data;
   int64_t position_stride = 1;
   for (int from_end = 0; from_end < tensors[leader]->rank(); ++from_end) {
-    Axis axis{broadcast_extent(*tensors[leader], from_end), {}};
+    const int64_t extent = broadcast_extent(*tensors[leader], from_end);
+    if (extent == 1) continue;
+    Axis& axis = operands.axes.axis[operands.axes.rank++];  // in place, since a copy would stall
+    axis = {extent, {}};
     for (int k = leader; k < count; ++k) axis.stride[k] = broadcast_stride(*tensors[k], from_end);
     if (positions != Positions::none) {
       axis.stride[MapOperands::position] = position_stride;
@@ -72,7 +75,6 @@ MapOperands arrange(const Tensor* out, std::initializer_list<const Tensor*> inpu
         axis.stride[k] = -axis.stride[k];
       }
     }
-    operands.axes.push(axis);
   }
   if (operands.axes.rank == 0) operands.axes.axis[0].stride.fill(1);
   const bool is_row_major = positions == Positions::in_own_order;
