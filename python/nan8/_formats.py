@@ -7,7 +7,7 @@ import numpy as np
 from nan8._arguments import DTYPES, name_of, read_dtype
 from nan8._types import Array, DType, Formatted
 
-_BITS_OF = {"bfloat16": "uint16"} | {name: "uint8" for name in DTYPES if name.startswith("float8")}
+BITS_OF = {"bfloat16": "uint16"} | {name: "uint8" for name in DTYPES if name.startswith("float8")}
 
 
 def as_format(array: Array, dtype: DType) -> Array:
@@ -22,11 +22,11 @@ def as_format(array: Array, dtype: DType) -> Array:
     """
     number = read_dtype("dtype", dtype)
     name = DTYPES[number - 1]
-    if name not in _BITS_OF:
-        raise TypeError(f"dtype is {name}, but should be one of: {', '.join(_BITS_OF)}")
+    if name not in BITS_OF:
+        raise TypeError(f"dtype is {name}, but should be one of: {', '.join(BITS_OF)}")
     held = name_of(getattr(array, "dtype", type(array)))
-    if held != _BITS_OF[name]:
-        raise TypeError(f"array is {held}, but the bits of {name} are {_BITS_OF[name]}")
+    if held != BITS_OF[name]:
+        raise TypeError(f"array is {held}, but the bits of {name} are {BITS_OF[name]}")
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(array, torch.Tensor):
         return array.view(getattr(torch, name))

@@ -33,6 +33,7 @@ struct Shortcut {
   PyObject base;
   vectorcallfunc enter;
   PyObject* attributes;
+  PyObject* weak_references;  ///< jax.jit keeps one
   const Plan* plan;
 };
 
@@ -143,6 +144,7 @@ nb::object make_type(const nb::dict& methods) {
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, enter), READONLY, nullptr},
       {"__dictoffset__", T_PYSSIZET, offsetof(Shortcut, attributes), READONLY, nullptr},
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Shortcut, weak_references), READONLY, nullptr},
       {}};
   static PyGetSetDef properties[] = {
       {"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}, {}};

@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import sys
+import weakref
 
 import nan8
 import numpy as np
@@ -72,5 +73,6 @@ def test_a_malformed_call_gets_pythons_message(call, message):
 
 def test_they_look_like_functions():
     assert pickle.loads(pickle.dumps(nan8.argmax)) is nan8.argmax
+    assert weakref.ref(nan8.argmax)() is nan8.argmax
     assert inspect.isroutine(nan8.argmax) and nan8.argmax.__name__ == "argmax"
     assert list(inspect.signature(nan8.isnan).parameters) == ["x", "out"]
