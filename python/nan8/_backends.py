@@ -18,7 +18,9 @@ _libraries = [ctypes.CDLL(cpu.__file__)]
 def check_gpu_runtime() -> None:
     """Refuses to load a library for the GPU unless its runtime is in the process already."""
     if not cpu.gpu_backend:
-        raise RuntimeError("this build of nan8 has no GPU back end; docs/install.md says how to build it")
+        raise RuntimeError(
+            "this build of nan8 has no GPU back end; docs/install.md says how to build it"
+        )
     try:
         ctypes.CDLL(cpu.gpu_runtime or None, os.RTLD_NOLOAD)
     except OSError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -22,13 +23,19 @@ Nan: TypeAlias = ReductionNan | Literal["assume_none"]
 
 
 class Producer(Protocol):
-    def __dlpack_device__(self) -> Any: ...
+    """Names its device with an enum, as the array API asks. That sets it apart from NumPy's."""
+
+    def __dlpack_device__(self) -> tuple[Enum, int]: ...
+
+
+class JaxArray(Protocol):
+    def block_until_ready(self) -> Any: ...
 
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    A = TypeVar("A", bound=Producer, default=NDArray[Any])
+    A = TypeVar("A", bound=Producer | JaxArray, default=NDArray[Any])
 else:
     from typing import TypeVar
 

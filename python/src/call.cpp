@@ -57,7 +57,9 @@ class PythonCall final : Adapter {
         continue;
       }
       const auto role = parameter.kind == Kind::array ? Operand::input : Operand::given_output;
-      arguments_[i].emplace<nan8_tensor>(open(parameter.name, given[i], role).tensor);
+      // Field by field, for the same reason.
+      const auto& [data, dtype, rank, shape, strides] = open(parameter.name, given[i], role).tensor;
+      arguments_[i] = nan8_tensor{data, dtype, rank, shape, strides};
       first_result_ = operands_.size();
     }
   }

@@ -1,5 +1,6 @@
 """Results have real types under mypy and pyright."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -33,3 +34,15 @@ def test_pyright(tmp_path):
     settings = {"extraPaths": [str(SOURCES)], "reportUnnecessaryTypeIgnoreComment": "error"}
     (tmp_path / "pyrightconfig.json").write_text(json.dumps(settings))
     check("pyright", "--pythonpath", sys.executable, CALLS, folder=tmp_path)
+
+
+@pytest.mark.parametrize(("library", "kind"), [("torch", "Tensor"), ("jax", "Array")])
+def test_the_real_frameworks_arrays(tmp_path, library, kind):
+    if importlib.util.find_spec(library) is None:
+        pytest.skip(f"there is no {library}")
+    (tmp_path / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [str(SOURCES)]}))
+    (tmp_path / "call.py").write_text(
+        f"import nan8, typing_extensions\nfrom {library} import {kind}\n"
+        f"def f(x: {kind}): typing_extensions.assert_type(nan8.topk(x, 1)[0], {kind})\n"
+    )
+    check("pyright", "--pythonpath", sys.executable, "call.py", folder=tmp_path)

@@ -1,5 +1,6 @@
 """What type checkers must infer; see test_types.py. It is never run."""
 
+from enum import IntEnum
 from typing import Any
 
 import nan8
@@ -11,8 +12,8 @@ from typing_extensions import assert_type
 class Tensor:
     """Stands for any library's array."""
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return 1, 0
+    def __dlpack_device__(self) -> tuple[IntEnum, int]:
+        raise NotImplementedError
 
 
 def results(x: NDArray[np.float32], offsets: NDArray[np.int64], t: Tensor) -> None:

@@ -2,7 +2,6 @@
 /// Argument, and converts to what nan8.h takes.
 #pragma once
 
-#include <optional>
 #include <utility>
 
 #include "python/src/operations/call.hpp"
@@ -39,15 +38,14 @@ template <Text Name, Kind Is, class Value, bool IsOptional>
 struct Pointed {
   static constexpr Parameter described{Name.characters, Is, IsOptional};
 
-  std::optional<Value> value;
+  const Value* value;
 
-  Pointed(Call& /*call*/, const Argument& given) {
-    if (!IsOptional || !std::holds_alternative<None>(given)) value = std::get<Value>(given);
-  }
+  Pointed(Call& /*call*/, const Argument& given)
+      : value(IsOptional && std::holds_alternative<None>(given) ? nullptr
+                                                                : &std::get<Value>(given)) {}
 
-  // NOLINTNEXTLINE(google-explicit-constructor)
-  operator const Value*() const { return value ? &*value : nullptr; }
-  const Value* operator->() const { return *this; }
+  operator const Value*() const { return value; }  // NOLINT(google-explicit-constructor)
+  const Value* operator->() const { return value; }
 };
 
 template <Text Name>

@@ -23,12 +23,16 @@ struct Scales : Array<"scale"> {
   static constexpr bool is_number = false;
 
   Scales(Call& call, const Argument& given) : Pointed(call, given) {
-    if (!value || value->dtype != NAN8_UINT8) return;
-    value->dtype = NAN8_FLOAT8_E8M0FNU;
+    if (value->dtype != NAN8_UINT8) return;
+    relabelled = {value->data, NAN8_FLOAT8_E8M0FNU, value->rank, value->shape, value->strides};
+    value = &relabelled;
     call.store_e8m0_as_uint8();
   }
+  Scales(const Scales&) = delete;
 
-  const nan8_tensor* outline() const { return *this; }
+  const nan8_tensor* outline() const { return value; }
+
+  nan8_tensor relabelled{};
 };
 
 /// One scale that is a number, and so reaches a GPU with the launch.

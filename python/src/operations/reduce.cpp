@@ -13,10 +13,10 @@ using Axes = Pointed<"axis", Kind::axes, Shape, false>;
 struct Axis : Pointed<"axis", Kind::axis, int64_t, true> {
   using Pointed::Pointed;
 
-  int count() const { return value ? 1 : 0; }
+  int count() const { return value != nullptr ? 1 : 0; }
 
   /// For after nan8_describe has found it in range.
-  int32_t narrowed() const { return value ? int32_t(*value) : NAN8_ALL_AXES; }
+  int32_t narrowed() const { return value != nullptr ? int32_t(*value) : NAN8_ALL_AXES; }
 };
 
 template <auto Function, bool GivesValues>
