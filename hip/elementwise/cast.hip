@@ -4,7 +4,6 @@
 #include "nan8/device.hpp"
 
 namespace nan8::gpu_backend {
-namespace {
 
 /// `To` is uint8_t for all the fp8 formats, which share a kernel.
 template <class To, class From>
@@ -22,6 +21,8 @@ struct StochasticCast {
     return cast(x, device::noise<N>(source.philox(), position.base + position.offset));
   }
 };
+
+namespace {
 
 void cast_stochastically(const nan8_context& context, const CastJob& job) {
   const rules::Format to = rules::format_of(job.to);

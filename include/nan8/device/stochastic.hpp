@@ -4,9 +4,9 @@
 /// rounding is done in integers.
 #pragma once
 
-#include "nan8/device/code_line.hpp"
 #include "nan8/device/finish.hpp"
 #include "nan8/device/noise.hpp"
+#include "nan8/rules/scaling.hpp"
 #include "nan8/rules/stochastic.hpp"
 
 namespace nan8::device {
@@ -24,18 +24,22 @@ class StochasticCast {
  public:
   constexpr explicit StochasticCast(Overflow overflow = Overflow::saturate,
                                     const rules::Format& to = rules::format_of(dtype_of<To>))
-      : finish_(to, overflow), line_(sizeof(To) == 1 ? to : rules::format_of(DType::float8_e5m2)) {}
+      : finish_(to, overflow),
+        smallest_normal_(power_of_two(1 - to.bias)),
+        to_fixed_point_(power_of_two(to.bias - 1 + to.mantissa_bits + fraction_bits)),
+        spare_bits_(rules::f32::mantissa_bits - to.mantissa_bits - fraction_bits) {}
 
   template <int N>
   __device__ Pack<To, N> operator()(Pack<From, N> x, Pack<uint16_t, N> noise) const {
     Pack<To, N> result{};
 #pragma unroll
     for (int q = 0; q < N / 4; ++q) {
-      const Pack<From, 4> magnitudes = limited(detail::magnitudes_of(x.quad(q)));
+      const Pack<From, 4> magnitudes = detail::magnitudes_of(x.quad(q));
       Pack<uint32_t, 4> sums;
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        sums.words[i] = round(detail::to_float<From>(magnitudes.bits(i)), noise.bits(4 * q + i));
+        const uint32_t wide = __float_as_uint(detail::to_float<From>(magnitudes.bits(i)));
+        sums.words[i] = fixed_point(wide) + noise.bits(4 * q + i);
       }
       result.set_quad(q, finish_(detail::top_halves(sums), x.quad(q)));
     }
@@ -43,40 +47,35 @@ class StochasticCast {
   }
 
  private:
-  /// 2^16 is the value after float16's largest, and no fp8 format goes further.
-  static constexpr float beyond = 0x1p16F;
+  static constexpr int fraction_bits = 16;
 
-  /// Keeps NaNs away from float arithmetic, and codes from outgrowing 16 bits.
-  static __device__ Pack<From, 4> limited(Pack<From, 4> magnitudes) {
-    if constexpr (dtype_of<To> != DType::bfloat16) {
-      constexpr uint32_t limit = detail::in_each_element<From>(
-          rules::Cast<From, float>(Overflow::nan)(rules::bits_of(beyond)));
-      for (uint32_t& word : magnitudes.words) {
-        word = sizeof(From) == 2 ? instructions::min_of_halves(word, limit) : min_of(word, limit);
-      }
-    }
-    return magnitudes;
+  static constexpr uint32_t power_of_two(int exponent) {
+    return uint32_t(exponent + rules::f32::bias) << rules::f32::mantissa_bits;
   }
 
-  /// The code is in the upper half of the result. The noise is added to 16 bits of fraction.
-  __device__ uint32_t round(float magnitude, uint32_t noise) const {
-    if constexpr (sizeof(To) == 1) {
-      return line_.round(magnitude, noise);
-    } else if constexpr (dtype_of<To> == DType::bfloat16) {
-      return __float_as_uint(magnitude) + noise;
+  /// The code of a float32 magnitude's lower neighbour, above 16 bits of the way to the upper one:
+  /// for e4m3fn, 1.03125 gives 0038 4000. Codes grow with the value as far as the smallest normal
+  /// number, and from there on with the float's bits. No NaN reaches the float arithmetic.
+  __device__ uint32_t fixed_point(uint32_t magnitude) const {
+    if constexpr (dtype_of<To> == DType::bfloat16) {
+      return magnitude & ~rules::f32::sign;  // which a chip may set as it widens a NaN
     } else {
-      // float32 has only 13 bits more than float16, so CodeLine would lose the last three of a
-      // subnormal's fraction. This counts the way to the smallest normal number apart.
-      constexpr uint32_t smallest_normal = rules::bits_of(0x1p-14F);
-      constexpr float fractions_in_one = 0x1p24F * 0x1p16F;
-      const uint32_t low = min_of(__float_as_uint(magnitude), smallest_normal);
-      return uint32_t(__uint_as_float(low) * fractions_in_one) +
-             ((__float_as_uint(magnitude) - low) << 3) + noise;
+      const uint32_t low = min_of(magnitude, smallest_normal_);
+      const auto subnormal = uint32_t(__uint_as_float(low) * __uint_as_float(to_fixed_point_));
+      if constexpr (sizeof(To) == 1) {
+        return subnormal + ((magnitude - low) >> spare_bits_);
+      } else {  // float16 keeps so many bits that they move up, and need a limit
+        constexpr int beyond = rules::format_of(dtype_of<To>).largest_exponent() + 1;
+        return subnormal + ((min_of(magnitude, power_of_two(beyond)) - low) << -spare_bits_);
+      }
     }
   }
 
   detail::Finish<To, From> finish_;
-  detail::CodeLine line_;  ///< for fp8 only
+  // bfloat16 is float32's upper half, and needs none of these.
+  uint32_t smallest_normal_;  ///< this and the next are a float's bits
+  uint32_t to_fixed_point_;
+  int32_t spare_bits_;  ///< that float32's mantissa has beyond the result's and the fraction
 };
 
 template <class To, class From, int N>
