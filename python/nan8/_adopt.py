@@ -1,9 +1,9 @@
 """Finds the library that serves a call. The common cases come first."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from sys import modules
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy import generic, ndarray
 
@@ -12,6 +12,7 @@ from nan8._library import Library
 from nan8._numpy import NUMPY
 from nan8._types import INDEX, LITERALS, Array, Formatted
 
+_Adopt: TypeAlias = Callable[..., tuple[Library, Sequence[Array]] | None]
 _with_torch: Any = None
 
 _FRAMEWORKS: tuple[tuple[str, str, str], ...] = ()
@@ -92,8 +93,8 @@ def adopt_all(
     for framework, array_type, adapter in _FRAMEWORKS:
         kind = getattr(modules.get(framework), array_type, ())
         if any(isinstance(x.array if type(x) is Formatted else x, kind) for x in operands):
-            adopted: tuple[Library, Sequence[Array]] | None
-            adopted = importlib.import_module(adapter).adopt(operands, out, literal)
+            serve: _Adopt = importlib.import_module(adapter).adopt
+            adopted = serve(operands, out, literal)
             if adopted is not None:
                 return adopted
 

@@ -31,7 +31,7 @@ def as_format(array: Array, dtype: DType) -> Array:
     if torch is not None and isinstance(array, torch.Tensor):
         return array.view(getattr(torch, name))
     jax = sys.modules.get("jax")
-    if isinstance(array, (np.ndarray, np.generic, getattr(jax, "Array", ()))):
+    if isinstance(array, (np.ndarray, np.generic)) or (jax and isinstance(array, jax.Array)):
         return array.view(np.dtype(name))
     if array.__dlpack_device__()[0] == 1:
         return np.from_dlpack(array).view(name)

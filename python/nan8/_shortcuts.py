@@ -18,13 +18,21 @@ def _call(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
     return self.__wrapped__(*arguments, **keywords)
 
 
+def _reduce(self: Any) -> Any:
+    return self.__qualname__
+
+
+def _repr(self: Any) -> str:
+    return f"<function nan8.{self.__name__}>"
+
+
+def _get(self: Any, *_: Any) -> Any:
+    """With this, `inspect` and `help` see a routine."""
+    return self
+
+
 _SHORTCUT = cpu.shortcut_type(
-    {
-        "__call__": _call,
-        "__get__": lambda self, *_: self,  # so that `inspect` and `help` see a routine
-        "__reduce__": lambda self: self.__qualname__,
-        "__repr__": lambda self: f"<function nan8.{self.__name__}>",
-    }
+    {"__call__": _call, "__get__": _get, "__reduce__": _reduce, "__repr__": _repr}
 )
 
 

@@ -21,27 +21,30 @@ Order: TypeAlias = Literal["value", "index"]
 ReductionNan: TypeAlias = Literal["propagate", "ignore"]
 Nan: TypeAlias = ReductionNan | Literal["assume_none"]
 
-
-class Producer(Protocol):
-    """Names its device with an enum, as the array API asks. That sets it apart from NumPy's."""
-
-    def __dlpack_device__(self) -> tuple[Enum, int]: ...
-
-
-class JaxArray(Protocol):
-    def block_until_ready(self) -> Any: ...
-
-
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    A = TypeVar("A", bound=Producer | JaxArray, default=NDArray[Any])
+    A = TypeVar("A", default=NDArray[Any])
 else:
     from typing import TypeVar
 
     A = TypeVar("A")
 
-Operand: TypeAlias = NDArray[Any] | np.generic | int | float | Sequence[Any] | A
+_Result_co = TypeVar("_Result_co", covariant=True)
+
+
+class Producer(Protocol[_Result_co]):
+    """Names its device with an enum, as the array API asks. That sets it apart from NumPy's."""
+
+    def __dlpack_device__(self) -> tuple[Enum, int]: ...
+    def __getitem__(self, key: Any, /) -> _Result_co: ...
+
+
+class JaxArray(Protocol[_Result_co]):
+    def block_until_ready(self) -> _Result_co: ...
+
+
+Operand: TypeAlias = Producer[A] | JaxArray[A] | NDArray[Any] | np.generic | float | Sequence[Any]
 """A function that takes these returns `A`: the type of a tensor or other DLPack producer among
 them, and otherwise NumPy's array."""
 

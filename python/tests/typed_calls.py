@@ -15,6 +15,9 @@ class Tensor:
     def __dlpack_device__(self) -> tuple[IntEnum, int]:
         raise NotImplementedError
 
+    def __getitem__(self, key: int) -> "Tensor":
+        return self
+
 
 def results(x: NDArray[np.float32], offsets: NDArray[np.int64], t: Tensor) -> None:
     assert_type(nan8.isnan(x), NDArray[Any])
