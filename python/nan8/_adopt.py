@@ -15,7 +15,9 @@ from nan8._types import INDEX, LITERALS, Array, Formatted
 _Adopt: TypeAlias = Callable[..., tuple[Library, Sequence[Array]] | None]
 _with_torch: Any = None
 
-_FRAMEWORKS: tuple[tuple[str, str, str], ...] = ()
+_FRAMEWORKS: tuple[tuple[str, str, str], ...] = (
+    ("jax", "Array", "nan8._jax"),
+)
 """A framework's module, its type of array, and our module whose `adopt` serves those."""
 
 

@@ -3,6 +3,7 @@
 
 #include "python/src/call.hpp"
 #include "python/src/dtypes.hpp"
+#include "python/src/jax/describe.hpp"
 #include "python/src/numpy_arrays.hpp"
 #include "python/src/outlines.hpp"
 #include "python/src/shortcut.hpp"
@@ -64,6 +65,7 @@ void define_all(nb::module_& module) {
   module.attr("version") = NAN8_VERSION;
   module.attr("gpu_backend") = NAN8_GPU_BACKEND;
   module.attr("gpu_runtime") = NAN8_GPU_RUNTIME;
+  publish_for_xla(module);
 }
 
 }  // namespace
