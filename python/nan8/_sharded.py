@@ -4,7 +4,7 @@ from typing import Any
 
 from nan8._arguments import read_axis
 from nan8._reductions import argmax
-from nan8._types import Array, ReductionNan
+from nan8._types import A, Array, ReductionNan
 
 _NOWHERE = 2**63 - 1
 """The position that an empty shard reports. It sorts after every real one."""
@@ -21,12 +21,18 @@ def _winners(x: Array, start: int, axis: int, nan: ReductionNan, bits: Any) -> A
 
 
 def sharded_argmax(
-    x: Array, start: int, axis: int = -1, *, nan: ReductionNan = "propagate", group: Any = None
-) -> Array:
+    x: A, start: int, axis: int = -1, *, nan: ReductionNan = "propagate", group: Any = None
+) -> A:
     """`argmax` of a tensor whose `axis` is split over processes, with one all-gather of int64.
 
     Every process of `group` calls it, with its own shard `x` and the position `start` of that in
     the whole. Each gets the same int64 positions. A shard may be empty; if all are, they are -1.
+
+    >>> import torch, torch.distributed as dist
+    >>> dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    >>> nan8.sharded_argmax(torch.tensor([1.0, 7.0, 7.0]), start=100)
+    tensor(101)
+    >>> dist.destroy_process_group()
     """
     import torch
 

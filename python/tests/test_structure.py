@@ -31,7 +31,7 @@ def test_there_is_no_import_cycle():
     assert list(graphlib.TopologicalSorter(graph).static_order())[-1] in ("nan8", "nan8.__main__")
 
 
-def test_only_one_file_uses_pytorchs_private_names():
+def test_no_file_uses_pytorchs_private_names():
     private = re.compile(r"""\btorch(\.\w+)*\._[a-zA-Z]|"_C\.|from torch\S* import _""")
     users = [name for name, path in MODULES.items() if private.search(path.read_text())]
-    assert users == ["nan8._torch.shortcuts"]
+    assert users == []

@@ -4,7 +4,7 @@ import nan8
 import numpy as np
 import pytest
 from samples import FP8, output_of
-from torch_samples import E4M3, OFFSETS, same, torch, values
+from torch_samples import E4M3, OFFSETS, Recorder, same, same_bytes, torch, values
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
@@ -162,7 +162,7 @@ def test_a_meta_operand_beside_real_data_is_refused(requires_grad):
         lambda: nan8.to_fnuz(q, meta[0]),
         lambda: nan8.maximum(x, 0, out=meta),
         lambda: torch.ops.nan8.maximum(x, meta, "ignore"),
-        lambda: torch.ops.nan8.clamp_with_tensors(x, meta[0], None, "ignore"),
+        lambda: torch.ops.nan8.clamp(x, None, None, "ignore", meta[0]),
     ]:
         with pytest.raises(ValueError, match="meta"):
             call()
@@ -177,25 +177,44 @@ def test_meta_tensors_get_the_calls_own_refusals():
     assert nan8.quantize(x, E4M3, (3, 1), scale_dtype="uint8")[1].dtype == torch.uint8
 
 
-def test_pytorchs_private_names_are_optional_but_its_version_is_not():
+def test_an_old_pytorch_is_refused():
     program = """
 import torch
-api = torch.Tensor.__dlpack_c_exchange_api__
-del torch.Tensor.__dlpack_c_exchange_api__
-hidden = [
-    (torch._C, '_len_torch_dispatch_stack'),
-    (torch._C, '_are_functorch_transforms_active'),
-    (torch._C._dynamo.guards, '_empty_strided_cpu'),
-]
-kept = [getattr(*place) for place in hidden]
-for place in hidden: delattr(*place)
+torch.__version__ = type(torch.__version__)('2.9.1')
 try: nan8.isnan(torch.ones(1))
 except RuntimeError as error: print('needs PyTorch 2.10' in str(error))
-
-# That attempt has loaded the file that looks the private names up.
-print(sys.modules['nan8._torch.shortcuts'].is_observed())
-torch.Tensor.__dlpack_c_exchange_api__ = api
-for place, value in zip(hidden, kept): setattr(*place, value)
-print(nan8.argmax(torch.tensor([[1, 3]]), 1).tolist())
 """
-    assert output_of(program) == ["True", "1", "[1]"]
+    assert output_of(program) == ["True"]
+
+
+def test_integers_keep_all_their_digits():
+    x = torch.zeros(1, dtype=torch.int64)
+    assert nan8.maximum(x, 2**62 + 1).item() == 2**62 + 1
+    assert nan8.maximum(x.to(torch.uint64), 2**64 - 1).item() == 2**64 - 1
+    with pytest.raises(ValueError, match="b is 100000, which int8"):
+        nan8.maximum(x.char(), 100_000)
+
+
+def test_results_keep_the_order_of_their_input():
+    x = values(2, 3, 4, 5).to(memory_format=torch.channels_last)
+    for like in (x, x[:, :, ::2], x[:1].expand_as(x)):
+        assert nan8.cast(like, E4M3).stride() == torch.empty_like(like).stride()
+
+
+def test_out_is_written_without_a_copy_unless_it_overlaps():
+    x, q = values(4, 8), torch.empty(4, 8, dtype=E4M3)
+    with Recorder() as recorder:
+        results = nan8.quantize(x, E4M3, (1, -1), out=q)
+    assert [str(operator) for operator, _ in recorder.calls] == ["nan8_kernels.quantize.out"]
+    assert results[0] is q
+    same_bytes(results, nan8.quantize(x, E4M3, (1, -1)))
+    y = torch.arange(5.0)
+    nan8.maximum(y[:-1], 1, out=y[1:])
+    assert y.tolist() == [0, 1, 1, 2, 3]
+    with pytest.raises(ValueError, match="overlaps itself"):
+        nan8.maximum(y, 1, out=y[:1].expand(5))
+
+
+def test_a_result_that_does_not_fit_in_memory():
+    with pytest.raises(torch.OutOfMemoryError, match="out of memory"):
+        nan8.isnan(torch.ones(1).expand(2**50))

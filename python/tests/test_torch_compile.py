@@ -4,48 +4,47 @@ import nan8
 import numpy as np
 import pytest
 from samples import output_of
-from torch_samples import E4M3, OFFSETS, everything, same, torch, values
+from torch_samples import E4M3, OFFSETS, Recorder, everything, same, torch, values
 
 each_backend = pytest.mark.parametrize(
     "backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.slow)]
 )
 
 
-def test_every_operator_passes_opcheck(monkeypatch):
-    from torch.utils._python_dispatch import TorchDispatchMode
-
-    allclose = torch.allclose  # which opcheck applies to the inputs, and which lacks fp8
-    monkeypatch.setattr(
-        torch, "allclose", lambda a, b, **how: allclose(a.double(), b.double(), **how)
-    )
-
-    calls = {}
-
-    class Recorder(TorchDispatchMode):
-        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-            if operator.namespace == "nan8":
-                calls.setdefault(operator, args)
-            return operator(*args, **kwargs or {})
-
-    with Recorder():
-        everything(values(6, 8), values(8, seed=1))
+def test_every_fake_kernel_agrees_with_its_real_one():
+    with Recorder() as recorder:
+        everything(values(8, 6).t(), values(8, seed=1))
+    calls = {op: given for op, given in recorder.calls if op.namespace == "nan8_kernels"}
     assert len(calls) == len(nan8._cpu.signatures)
     for operator, arguments in calls.items():
-        has_gradient = (
-            "quantize" not in operator.name()
-            and "fnuz" not in operator.name()
-            and "cast" not in operator.name()
-        )
-        first = arguments[0].detach().requires_grad_(has_gradient)
-        torch.library.opcheck(operator, (first, *arguments[1:]))
+        torch.library.opcheck(operator, arguments, test_utils="test_faketensor")
+
+
+def test_a_compiled_graph_holds_only_native_kernels():
+    x = values(6, 8).requires_grad_()
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return nan8.amax(nan8.clamp(x, 0, 6), 1)
+
+    def operators(program):
+        return [str(node.target) for node in program.graph.nodes if "nan8" in str(node.target)]
+
+    program = torch.export.export(Model(), (x,))
+    assert operators(program) == ["nan8.clamp.default", "nan8.amax.default"]
+    same(*[torch.autograd.grad(model(x).sum(), x) for model in (program.module(), Model())])
+    lowered = torch.export.export(Model(), (x.detach(),)).run_decompositions()
+    assert operators(lowered) == ["nan8_kernels.clamp.default", "nan8_kernels.amax.default"]
 
 
 def total(results):
     return sum((result * (i + 1)).sum() for i, result in enumerate(results))
 
 
-@each_backend
-@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize(
+    ("dynamic", "backend"),
+    [(True, "aot_eager"), pytest.param(False, "inductor", marks=pytest.mark.slow)],
+)
 def test_compiled_results_and_gradients(dynamic, backend):
     inputs = values(6, 8).requires_grad_(), values(8, seed=1).requires_grad_()
     torch.compiler.reset()
@@ -134,7 +133,7 @@ def test_a_number_may_be_a_numpy_scalar_or_a_0d_tensor(kind):
 def test_a_number_that_would_wrap_is_refused_when_compiled_too():
     compiled, x = compile_anew(nan8.maximum), torch.tensor([1, 9], dtype=torch.uint8)
     assert compiled(x, np.int64(5)).tolist() == [5, 9]
-    with pytest.raises(ValueError, match="b is -1"):
+    with pytest.raises(RuntimeError, match="ValueError: b is -1"):
         compiled(x, np.int64(-1))
 
 

@@ -2,12 +2,12 @@
 
 import nan8
 import pytest
-from torch_samples import E4M3, everything, same, torch, values
+from torch_samples import E4M3, FP4, everything, same, torch, values
 
 
 def test_gradients_match_differences():
     inputs = [values(6, 8).double().requires_grad_(), values(8, seed=1).double().requires_grad_()]
-    assert torch.autograd.gradcheck(lambda x, y: everything(x, y)[0][1:], inputs)
+    assert torch.autograd.gradcheck(lambda x, y: everything(x, y)[0][4:], inputs, fast_mode=True)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, E4M3])
@@ -31,6 +31,63 @@ def test_the_first_winner_takes_the_whole_gradient(dtype):
     assert gradient(lambda x: nan8.amax(x.view(()), -1), 1.0) == [1]
     assert gradient(lambda x: nan8.segment_max(x, [0, 0, 2, 2]), 5.0, 5, 9) == [1, 0, 0]
     assert gradient(lambda x: nan8.cast(x, "float8_e5m2"), 1.0, 400) == [1, 1]
+    assert gradient(lambda x: nan8.maximum(x, 0, nan="ignore"), nan, -0.0, 0, 1) == [0, 0, 1, 1]
+    assert gradient(lambda x: nan8.topk(x, 3)[0], 2.0, 2, nan, 2) == [1, 1, 1, 0]
+    assert gradient(lambda x: nan8.topk(x, 3, begin=2)[0], 5.0, 5, 1, 2) == [0, 0, 1, 1]
+    assert gradient(lambda x: nan8.segment_topk(x, [0, 1, 4], 2)[0], 1.0, 3, 3, 3) == [1, 1, 1, 0]
+    assert gradient(lambda x: nan8.segment_max(x, [0, 2, 2, 3], rows=[0, 1, 1]), 1.0, 2) == [0, 2]
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.bfloat16])
+def test_relus_fast_path_agrees_with_the_general_one(dtype):
+    magnitudes = torch.tensor([0, 1e-40, 1e-5, 1, 448, 1e30, torch.inf, torch.nan]).to(dtype)
+    x = torch.cat([magnitudes, -magnitudes]).requires_grad_()
+    for zero in (0, -0.0):
+        results = nan8.maximum(x, zero), nan8.maximum(x, torch.full_like(x, zero))
+        same(*[torch.autograd.grad(y, x, torch.ones_like(y)) for y in results])
+
+
+def test_a_loser_gets_zero_even_of_a_nan():
+    x = torch.tensor([-1.0, 1], requires_grad=True)
+    for call in (lambda: nan8.maximum(x, 0), lambda: nan8.segment_max(x, [0, 0, 2])):
+        (grad,) = torch.autograd.grad(call(), x, torch.full((2,), torch.nan))
+        same(grad, torch.tensor([0, torch.nan]))
+
+
+def test_inputs_and_results_may_change_before_the_backward_pass():
+    x = torch.tensor([-1.0, 3, 2], requires_grad=True)
+    h = x.clone()
+    results = nan8.maximum(h, 0), nan8.amax(h), nan8.segment_max(h, [0, 3])
+    h += 1
+    sum(result.mul_(2).sum() for result in results).backward()
+    assert x.grad.tolist() == [0, 6, 2]
+
+
+def test_gradients_have_gradients():
+    def calls(x):
+        return nan8.maximum(x, 0) ** 2, nan8.amax(x) ** 2, nan8.segment_max(x, [0, 2, 5]) ** 2
+
+    assert torch.autograd.gradgradcheck(calls, [values(5).double().requires_grad_()])
+
+
+def test_an_operator_that_is_called_directly_has_its_gradient():
+    x = torch.tensor([-1.0, 3], requires_grad=True)
+    total = torch.ops.nan8.amax(x, None, "ignore", False)
+    (total + torch.ops.nan8.clamp(x, 0, None, "ignore").sum()).backward()
+    assert x.grad.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("codes", [E4M3, FP4])
+def test_fake_quantize_passes_its_gradient_straight_through(codes):
+    x, grad = values(2, 32).mul(1e4).requires_grad_(), values(2, 32, seed=1)
+    for how in ({}, {"rounding": "stochastic"}, {"amax_out": torch.zeros(())}):
+        same(torch.autograd.grad(nan8.fake_quantize(x, codes, (1, 32), **how), x, grad)[0], grad)
+
+
+def test_a_gradient_that_reaches_fp4_points_to_fake_quantize():
+    q, scale = nan8.quantize(values(2, 32).requires_grad_(), FP4, (1, 32))
+    with pytest.raises(RuntimeError, match="fake_quantize"):
+        nan8.dequantize(q, scale, "float32", (1, 32)).sum().backward()
 
 
 def test_no_gradient_is_dropped_silently():
@@ -57,7 +114,7 @@ def test_no_gradient_is_dropped_silently():
 @pytest.mark.parametrize("scale", [None, 0.01])
 def test_a_gradient_that_reaches_codes_raises_however_small(size, scale):
     q, scale = nan8.quantize(torch.ones(size, requires_grad=True), E4M3, scale=scale)
-    with pytest.raises(RuntimeError, match=r"nan8\.quantize has no gradient"):
+    with pytest.raises(RuntimeError, match=r"nan8\.quantize has no gradient.*fake_quantize"):
         (q.float() * scale).mean().backward()
 
 

@@ -1,43 +1,74 @@
-"""PyTorch's tensors. Importing this registers `torch.ops.nan8`.
+"""PyTorch's tensors. Importing this loads the native kernels, and defines `torch.ops.nan8`.
 
-A call on plain tensors goes straight to a compiled module. Whenever PyTorch has to see it, for a
-gradient, a tracer or a subclass, it goes through the dispatcher and `torch.ops.nan8`.
+Every call reaches a kernel through PyTorch's dispatcher. An eager one goes straight there, and one
+that a tracer or a subclass has to see goes through `torch.ops.nan8` first.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
-from torch import Tensor, is_grad_enabled, strided
+from torch import Tensor
+from torch.compiler import is_compiling
+from torch.jit import is_tracing
 
-from nan8._arguments import parts_of
+from nan8._arguments import split_out
 from nan8._library import Library
-from nan8._torch.dispatch import DISPATCHED
+from nan8._torch import autograd
+from nan8._torch.gradients import GRADIENTS
+from nan8._torch.kernels import KERNELS, Kernel
 from nan8._torch.operands import as_tensors, check_servable
-from nan8._torch.shortcuts import is_observed
-from nan8._torch.tensors import ON_CPU, PLAIN_TYPES, on_gpu
+from nan8._torch.operators import is_dtensor, run_composite, run_operator
+from nan8._torch.outputs import PLAIN_TYPES, copy_results, pad_scales, write_directly
+from nan8._torch.tensors import Tensors
 
 __all__ = ["as_tensors", "library_for"]
 
+Run = Callable[[Kernel, Sequence[Any]], Any]
+
+
+def _run_with_out(run: Run, kernel: Kernel, arguments: Sequence[Any], out: Any) -> Any:
+    is_single = kernel.result_count == 1
+    outs = (out,) if is_single else split_out(out, kernel.result_count)
+    results = None
+    if run is autograd.run and not autograd.needs_gradient(kernel, arguments):
+        results = write_directly(kernel, arguments, outs)
+    if results is None:
+        results = (run(kernel, arguments),) if is_single else run(kernel, arguments)
+        if kernel.name == "quantize" and kernel.by_name(arguments)["scale_layout"] != "plain":
+            results = results[0], pad_scales(results[1], outs[1])
+        results = copy_results(outs, results)
+    return results[0] if is_single else results
+
+
+def _function(run: Run, kernel: Kernel) -> Callable[..., Any]:
+    run_plainly = Kernel.run if run is autograd.run and kernel.name not in GRADIENTS else run
+
+    def call(out: Any, *given: Any) -> Any:
+        if out is None:
+            return run_plainly(kernel, kernel.read(given))
+        return _run_with_out(run, kernel, kernel.read(given), out)
+
+    return call
+
+
+def _library(run: Run) -> Library:
+    return Tensors(SimpleNamespace(**{name: _function(run, k) for name, k in KERNELS.items()}))
+
+
+_EAGER = _library(autograd.run)
+_SHARDED = _library(run_composite)
+_TRACED = _library(run_operator)
+
 
 def library_for(operands: Sequence[Tensor], out: Any) -> Library:
-    if not is_observed():
-        is_on_cpu = True
-        for x in operands if out is None else (*operands, *parts_of(out)):
-            if (
-                type(x) not in PLAIN_TYPES
-                or (x.requires_grad and is_grad_enabled())
-                or x.layout is not strided
-                or x.is_neg()
-                or x.is_nested
-            ):
+    is_traced = is_compiling() or is_tracing()  # type: ignore[no-untyped-call]
+    if not is_traced:
+        for x in operands:
+            if type(x) not in PLAIN_TYPES:
                 break
-            if not x.is_cpu:
-                if x.is_meta:
-                    break
-                is_on_cpu = False
         else:
-            return ON_CPU if is_on_cpu or operands[0].is_cpu else on_gpu()
-
+            return _EAGER
     for x in operands:
         check_servable(x)
-    return DISPATCHED
+    return _TRACED if is_traced or not any(map(is_dtensor, operands)) else _SHARDED

@@ -1,188 +1,238 @@
-"""Gradients. The first winner takes the whole of one, and an empty segment's goes nowhere."""
+"""Each operation's gradient. The first winner takes the whole of one, and an empty place's is lost.
 
+The forward pass saves masks and indices, never its inputs or values. They are smaller, and the
+caller may go on to change either in place.
+"""
+
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from nan8._torch.axes import Call, reduced_axes
+from nan8._torch.kernels import KERNELS
+
 _BITS_OF_SIZE = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
-
-@dataclass
-class Call:
-    operation: str
-    inputs: tuple[Any, ...]
-    outputs: tuple[Tensor, ...]
+Gradients = tuple[Tensor | None, ...]
 
 
-@dataclass
-class Gradient:
-    """`save(call)` picks what the backward pass needs. `apply(grad, *those)` turns the gradient of
-    the first result into those of the first inputs. No other result carries a gradient."""
-
-    save: Callable[[Call], tuple[Any, ...]]
-    apply: Callable[..., tuple[Tensor | None, ...]]
-
-
-def _raise(grad: Tensor, operation: str) -> Tensor:
-    name = operation.removesuffix("_static")
-    raise RuntimeError(f"nan8.{name} has no gradient; detach its inputs")
+class Gradient(NamedTuple):
+    save: Callable[[str, Call, Sequence[Tensor]], tuple[Any, ...]]
+    """Picks what the backward pass needs from the operation's name, arguments and results."""
+    apply: Callable[..., Gradients]
+    """`apply(grad, wanted, *saved)` turns the first result's gradient into those of the first
+    inputs. `wanted` has a flag for each input. No other result carries a gradient."""
 
 
-# This is an operator so that torch.compile can trace a backward pass that may never run. It never
-# looks at the gradient: a small one has already been rounded to fp8's zero when it arrives.
-_no_gradient = torch.library.custom_op("nan8::no_gradient", _raise, mutates_args=())
-_no_gradient.register_fake(lambda grad, _: grad.new_empty(()))
+def _save_refusal(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
+    first, scale = next(iter(call.values())), call.get("scale")
+    return name.removesuffix("_static").removesuffix("_scalar"), first.shape, _shape_of(scale)
 
 
-def _save_refusal(call: Call) -> tuple[Any, ...]:
-    wanted = [x.shape if isinstance(x, Tensor) and x.requires_grad else None for x in call.inputs]
-    return call.operation, *wanted[:2]
+def _shape_of(x: Any) -> torch.Size | None:
+    return x.shape if isinstance(x, Tensor) else None
 
 
-def _refuse(grad: Tensor, operation: str, *shapes: Any) -> tuple[Tensor | None, ...]:
-    refusal = _no_gradient(grad, operation)
-    return tuple(None if shape is None else refusal.expand(shape) for shape in shapes)
+def _refuse(grad: Tensor, wanted: Sequence[bool], name: str, *shapes: Any) -> Gradients:
+    refusal = torch.ops.nan8.no_gradient(grad, name)
+    return tuple(refusal.expand(shape) if wanted[i] else None for i, shape in enumerate(shapes))
 
 
-def _is_winner(x: Tensor, result: Tensor) -> Any:
+def _is_winner(x: Tensor, result: Tensor, nan: str) -> Tensor:
+    """The result has the winner's bits, unless that is a NaN."""
     bits = _BITS_OF_SIZE[x.itemsize]
-    x, result = x.detach(), result.detach()
-    isnan = torch.ops.nan8.isnan
-    return (x.view(bits) == result.view(bits)) | (isnan(x) & isnan(result))
+    isnan = KERNELS["isnan"].operator
+    wins_as_nan: Tensor = isnan(x) if nan == "propagate" else isnan(x) & isnan(result)
+    return (x.view(bits) == result.view(bits)) | wins_as_nan
 
 
-def _save_first_wins(call: Call) -> tuple[Any, ...]:
-    return (_is_winner(call.inputs[0], call.outputs[0]),)
+def _where(mask: Tensor, grad: Tensor) -> Tensor:
+    """`grad.where(mask, 0)`, by ReLU's backward kernel, which on a CPU is several times as fast."""
+    passed: Tensor = torch.ops.aten.threshold_backward(grad, mask.view(torch.uint8), 0)
+    return passed
 
 
-def _pick(grad: Tensor, first_wins: Tensor) -> tuple[Tensor, ...]:
-    return grad.where(first_wins, 0), grad.where(~first_wins, 0)
+def _save_first_wins(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+    return (_is_winner(call["a"], results[0], call["nan"]),)
 
 
-def _save_clamp(call: Call) -> tuple[Any, ...]:
-    x, lo, hi, nan = call.inputs
-    raised = x if lo is None else torch.ops.nan8.maximum(x.detach(), lo.detach(), nan)
+def _pick(grad: Tensor, wanted: Sequence[bool], first_wins: Tensor) -> Gradients:
     return (
-        None if lo is None else _is_winner(x, raised),
-        None if hi is None else _is_winner(raised, call.outputs[0]),
+        _where(first_wins, grad) if wanted[0] else None,
+        _where(~first_wins, grad) if wanted[1] else None,
     )
 
 
-def _clamp(grad: Tensor, passes_lo: Any, passes_hi: Any) -> tuple[Tensor | None, ...]:
+def _save_unchanged(name: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+    """Bytes, and the threshold above which they mean that a number left the element unchanged.
+
+    For ReLU a cast to e4m3fn gives them in one quick pass. As int8, its negative codes run from
+    -128 (-0, or too small to tell) to -2 (-448). A NaN is -1 or 127, and the rest are 0 or more.
+    """
+    x, bound, *_, nan = call.values()
+    is_zero = type(bound) in (int, float) and bound == 0 and math.copysign(1, bound) > 0
+    is_relu = is_zero and name != "minimum_scalar" and call.get("hi") is None
+    if is_relu and nan == "propagate" and x.itemsize > 1:
+        codes = KERNELS["cast"].run(
+            [x.detach(), "float8_e4m3fn", "saturate_inf", "nearest", 0, None]
+        )
+        return codes.view(torch.int8), -2
+    return _is_winner(x, results[0], nan).view(torch.uint8), 0
+
+
+def _where_unchanged(grad: Tensor, _: Any, keys: Tensor, threshold: int) -> Gradients:
+    return (torch.ops.aten.threshold_backward(grad, keys, threshold),)
+
+
+def _save_clamp(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+    x, lo, hi, nan = call.values()
+    raised = x if lo is None else KERNELS["maximum"].operator(x.detach(), lo.detach(), nan)
+    return (
+        None if lo is None else _is_winner(x, raised, nan),
+        None if hi is None else _is_winner(raised, results[0], nan),
+    )
+
+
+def _clamp(grad: Any, wanted: Sequence[bool], passes_lo: Any, passes_hi: Any) -> Gradients:
     """As `minimum(maximum(x, lo), hi)`."""
-    grad, for_hi = (grad, None) if passes_hi is None else _pick(grad, passes_hi)
-    grad, for_lo = (grad, None) if passes_lo is None else _pick(grad, passes_lo)
+    grad, for_hi = (grad, None) if passes_hi is None else _pick(grad, (True, wanted[2]), passes_hi)
+    grad, for_lo = (grad, None) if passes_lo is None else _pick(grad, wanted, passes_lo)
     return grad, for_lo, for_hi
 
 
-def _reduced_last(shape: Sequence[int], axis: Any) -> tuple[list[int], int]:
+def _scatter_add(grad: Tensor, shape: Sequence[int], axis: int, indices: Tensor) -> Tensor:
+    """Adding to an expanded zero fills the result once. With `zeros` it would be copied too."""
+    return grad.new_zeros(()).expand(shape).scatter_add(axis, indices.long(), grad)
+
+
+def _scatter_or_drop(grad: Tensor, shape: Sequence[int], axis: int, places: Tensor) -> Tensor:
+    """`places` count from 1. An empty place has 0, which leads to a spare slice."""
+    padded = list(shape)
+    padded[axis] += 1
+    return _scatter_add(grad, padded, axis, places).narrow(axis, 1, shape[axis])
+
+
+def _reduced_last(rank: int, axis: Any) -> tuple[list[int], int]:
     """An order of the axes that ends with the reduced ones, and how many others there are."""
-    rank = len(shape)
-    given = range(rank) if axis is None or rank == 0 else [axis] if type(axis) is int else axis
-    reduced = sorted(i % rank for i in given)
+    reduced = reduced_axes(rank, axis)
     return [i for i in range(rank) if i not in reduced] + reduced, rank - len(reduced)
 
 
 def _as_rows(x: Tensor, axis: Any) -> Tensor:
     """`x` with its reduced axes joined into one last axis, in row-major order."""
-    order, kept = _reduced_last(x.shape, axis)
+    order, kept = _reduced_last(x.ndim, axis)
     return x.permute(order).unsqueeze(-1).flatten(kept)
 
 
-def _scatter(grad: Tensor, indices: Tensor, shape: torch.Size, axis: Any) -> tuple[Tensor]:
+def _save_search(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+    return results[1], call["x"].shape, call["axis"]
+
+
+def _save_fold(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
+    x, axis, nan, _keepdims = call.values()
+    find = KERNELS["argmax" if "max" in name else "argmin"].operator
+    if type(axis) is list:
+        return find(_as_rows(x, axis), -1, nan, False, "int64"), x.shape, axis
+    return find(x, axis, nan, False, "int64"), x.shape, axis
+
+
+def _scatter(grad: Tensor, _: Any, indices: Tensor, shape: torch.Size, axis: Any) -> Gradients:
     if type(axis) is int and len(shape) > 0:
         kept = list(shape)
         kept[axis] = 1
-        return (
-            grad.new_zeros(shape).scatter(axis, indices.long().reshape(kept), grad.reshape(kept)),
-        )
-    order, _ = _reduced_last(shape, axis)
-    rows = _as_rows(grad.new_zeros(shape), axis)
-    column = (*rows.shape[:-1], 1)
-    rows = rows.scatter(-1, indices.long().reshape(column), grad.reshape(column))
-    permuted = rows.reshape([shape[i] for i in order])
-    return (permuted.permute([order.index(i) for i in range(len(order))]),)
+        return (_scatter_add(grad.reshape(kept), shape, axis, indices.reshape(kept)),)
+    order, count = _reduced_last(len(shape), axis)
+    permuted = [shape[i] for i in order]
+    column, row = (*permuted[:count], 1), (*permuted[:count], math.prod(permuted[count:]))
+    rows = _scatter_add(grad.reshape(column), row, -1, indices.reshape(column))
+    return (rows.view(permuted).permute([order.index(i) for i in range(len(order))]),)
 
 
-def _scatter_segments(grad: Tensor, indices: Tensor, shape: torch.Size) -> tuple[Tensor]:
-    """An empty segment's index of -1 leads to a spare row."""
-    zeros = grad.new_zeros(shape[0] + 1, *shape[1:])
-    return (zeros.scatter(0, indices.long() + 1, grad)[1:],)
+def _save_topk(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+    may_run_out = call["begin"] is not None or call["end"] is not None
+    return results[1], call["x"].shape, call["axis"], may_run_out
 
 
-def _save_search(call: Call) -> tuple[Any, ...]:
-    return call.outputs[1], call.inputs[0].shape, call.inputs[1]
+def _scatter_topk(
+    grad: Tensor, _: Any, indices: Tensor, shape: torch.Size, axis: int, may_run_out: bool
+) -> Gradients:
+    if len(shape) == 0:
+        return (grad.where(indices >= 0, 0).sum(),)
+    if may_run_out:
+        return (_scatter_or_drop(grad, shape, axis, indices + 1),)
+    return (_scatter_add(grad, shape, axis, indices),)
 
 
-def _save_fold(call: Call) -> tuple[Any, ...]:
-    x, axis, nan, _ = call.inputs
-    find = torch.ops.nan8.argmax if "max" in call.operation else torch.ops.nan8.argmin
-    if call.operation.endswith("_axes"):
-        return find(_as_rows(x.detach(), axis), -1, nan, False, torch.int64), x.shape, axis
-    return find(x.detach(), axis, nan, False, torch.int64), x.shape, axis
+def _fits_int32(size: Any) -> bool:
+    """False for a symbol, so that a graph serves every size."""
+    return type(size) is int and size < 2**31 - 1
 
 
-def _save_segment_search(call: Call) -> tuple[Any, ...]:
-    x, offsets, _, absolute, *_ = call.inputs
-    indices = call.outputs[1]
-    if not absolute:
-        starts = offsets[:-1].view(offsets.shape[0] - 1, *(1,) * (x.ndim - 1))
+def _add_to_rows(grad: Tensor, indices: Tensor, rows: Tensor, shape: torch.Size) -> Tensor:
+    """Works on flat arrays, and with int32 where it can, which halves the time on a CPU. Row 0 of
+    the sums is a spare, for empty segments. Unchecked rows can't lead outside them."""
+    width = math.prod(shape[1:])
+    size = (shape[0] + 1) * width
+    dtype = torch.int32 if _fits_int32(size) else torch.int64
+    starts = torch.nn.functional.pad((rows.to(dtype) + 1).clamp(0, shape[0]) * width, (1, 0))
+    places = starts.index_select(0, (indices + 1).flatten()).view(indices.shape[0], width)
+    places += torch.arange(width, dtype=dtype, device=places.device)
+    terms = grad.flatten().to(torch.promote_types(grad.dtype, torch.float32))
+    sums = terms.new_zeros(()).expand(size).index_add(0, places.flatten(), terms)
+    return sums[width:].view(shape)
+
+
+def _save_segment_search(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+    starts = None if call["absolute"] else call["offsets"][:-1].clone()
+    return results[1], starts, call.get("rows"), call["x"].shape
+
+
+def _save_segment_fold(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
+    """The values of a search won't do for a fold, which tells -0 from +0."""
+    x, rows = call["x"].detach(), call["rows"]
+    find = KERNELS["segment_argmax" if "max" in name else "segment_argmin"]
+    index_dtype = "int32" if rows is not None and _fits_int32(rows.shape[0]) else "int64"
+    found = find.run([x, call["offsets"], call["nan"], True, None, index_dtype, False, rows])
+    return found[1], None, rows, x.shape
+
+
+def _scatter_segments(
+    grad: Tensor, _: Any, indices: Tensor, starts: Any, rows: Any, shape: torch.Size
+) -> Gradients:
+    if starts is not None:
+        starts = starts.view(starts.shape[0], *(1,) * (indices.ndim - 1))
         indices = torch.where(indices < 0, indices, indices + starts)
-    return indices, x.shape
+    if rows is not None:
+        return (_add_to_rows(grad, indices, rows, shape),)
+    if grad.ndim > len(shape):  # top-k's
+        grad, indices = grad.flatten(0, 1), indices.flatten(0, 1)
+    return (_scatter_or_drop(grad, shape, 0, indices + 1),)
 
 
-def _save_segment_fold(call: Call) -> tuple[Any, ...]:
-    x, offsets, nan, *_ = call.inputs
-    operators = torch.ops.nan8
-    find = operators.segment_argmax if "max" in call.operation else operators.segment_argmin
-    return find(x.detach(), offsets, nan, True, None, torch.int64, False)[1], x.shape
+_IDENTITY = Gradient(lambda *_: (), lambda grad, _: (grad,))
+_REFUSAL = Gradient(_save_refusal, _refuse)
 
-
-_GRADIENTS = {
-    operation: gradient
-    for operations, gradient in [
-        (["cast"], Gradient(lambda _: (), lambda grad: (grad,))),
+GRADIENTS = {
+    name: gradient
+    for names, gradient in [
+        ("cast fake_quantize fake_quantize_static fake_quantize_scalar", _IDENTITY),
+        ("quantize quantize_static quantize_scalar", _REFUSAL),
+        ("dequantize dequantize_scalar to_fnuz to_fnuz_scalar", _REFUSAL),
+        ("maximum minimum", Gradient(_save_first_wins, _pick)),
+        ("maximum_scalar minimum_scalar clamp", Gradient(_save_unchanged, _where_unchanged)),
+        ("clamp_arrays", Gradient(_save_clamp, _clamp)),
+        ("argmax_with_values argmin_with_values", Gradient(_save_search, _scatter)),
+        ("amax amin amax_axes amin_axes", Gradient(_save_fold, _scatter)),
+        ("topk", Gradient(_save_topk, _scatter_topk)),
         (
-            ["quantize", "quantize_static", "dequantize", "to_fnuz"],
-            Gradient(_save_refusal, _refuse),
+            "segment_argmax segment_argmin segment_topk",
+            Gradient(_save_segment_search, _scatter_segments),
         ),
-        (["maximum", "minimum"], Gradient(_save_first_wins, _pick)),
-        (
-            ["maximum_scalar", "minimum_scalar", "clamp"],
-            Gradient(_save_first_wins, lambda grad, unchanged: (grad.where(unchanged, 0),)),
-        ),
-        (["clamp_arrays"], Gradient(_save_clamp, _clamp)),
-        (["argmax_with_values", "argmin_with_values"], Gradient(_save_search, _scatter)),
-        (["amax", "amin", "amax_axes", "amin_axes"], Gradient(_save_fold, _scatter)),
-        (["segment_argmax", "segment_argmin"], Gradient(_save_segment_search, _scatter_segments)),
-        (["segment_max", "segment_min"], Gradient(_save_segment_fold, _scatter_segments)),
+        ("segment_max segment_min", Gradient(_save_segment_fold, _scatter_segments)),
     ]
-    for operation in operations
+    for name in names.split()
 }
-
-
-def register_gradient(definition: Any, operation: str) -> None:
-    """An operation that isn't listed above gives only masks, indices or counts."""
-    gradient = _GRADIENTS.get(operation)
-    if gradient is None:
-        return
-
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        outputs = output if isinstance(output, tuple) else (output,)
-        ctx.mark_non_differentiable(*outputs[1:])
-        saved = gradient.save(Call(operation, inputs, outputs))
-        ctx.save_for_backward(*(x if isinstance(x, Tensor) else None for x in saved))
-        ctx.plain = [None if isinstance(x, Tensor) else x for x in saved]
-
-    def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        saved = (
-            plain if x is None else x for x, plain in zip(ctx.saved_tensors, ctx.plain, strict=True)
-        )
-        # PyTorch has next to no arithmetic on fp8. Autograd casts back, and sums over broadcasts.
-        grads = gradient.apply(grad.float() if grad.itemsize == 1 else grad, *saved)
-        return grads + (None,) * (len(ctx.needs_input_grad) - len(grads))
-
-    definition.register_autograd(backward, setup_context=setup_context)
+"""An operation that isn't here gives only masks, indices or counts."""

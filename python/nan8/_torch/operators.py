@@ -1,70 +1,114 @@
-"""Registers `torch.ops.nan8`, from the signatures that the compiled module gives."""
+"""Defines `torch.ops.nan8`, which is what tracers record and saved programs hold.
+
+Each of these operators is a composite: a kernel, and its gradient if one is needed. So it dissolves
+when a graph is compiled, and leaves only native kernels, which never enter Python.
+"""
 
 import functools
-from dataclasses import dataclass
+import json
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from nan8._backends import cpu
+from nan8._torch import autograd
+from nan8._torch.arguments import TORCH_DTYPES, varies
+from nan8._torch.batching import run_batched
 from nan8._torch.fakes import fake_results
-from nan8._torch.gradients import register_gradient
-from nan8._torch.tensors import ON_CPU, on_gpu
+from nan8._torch.gradients import GRADIENTS
+from nan8._torch.kernels import KERNELS, REGISTRATIONS, Kernel
 
 _SCHEMA_TYPES = {
     "array": "Tensor",
     "optional array": "Tensor?",
-    "number": "Scalar",
+    "updated array": "Tensor(a!)?",
+    "number": "Scalar?",
     "optional number": "Scalar?",
+    "integer": "SymInt",
     "choice": "str",
     "optional choice": "str?",
     "dtype": "ScalarType",
+    "optional dtype": "ScalarType?",
     "flag": "bool",
     "axis": "int?",
     "axes": "int[]",
     "block": "int[]?",
 }
-_WITH_TENSORS = _SCHEMA_TYPES | {"number": "Tensor", "optional number": "Tensor?"}
+
+_LIBRARY: Any = torch.library.Library("nan8", "FRAGMENT")  # type: ignore[no-untyped-call]
 
 
-@dataclass(frozen=True)
-class Operator:
-    parameters: tuple[tuple[str, str], ...]
-    """The name and the kind of each."""
-    result_count: int
-    plain: Any
-    with_tensors: Any
-    """Its twin that takes numbers as 0-d tensors, or None if it has no numbers."""
+def is_dtensor(x: Any) -> bool:
+    """Without importing `torch.distributed.tensor`, which takes a second."""
+    return isinstance(x, getattr(sys.modules.get("torch.distributed.tensor"), "DTensor", ()))
 
 
-def _kernel(name: str, x: torch.Tensor, *arguments: Any) -> Any:
-    return getattr((ON_CPU if x.is_cpu else on_gpu()).functions, name)(None, x, *arguments)
+def run_composite(kernel: Kernel, arguments: Sequence[Any]) -> Any:
+    if not any(map(is_dtensor, arguments)):
+        return autograd.run(kernel, arguments)
+    from nan8._torch.sharding import run_on_shards
+
+    return run_on_shards(kernel, arguments)
 
 
-def _define(operation: str, name: str, types: dict[str, str]) -> Any:
-    parameters, result_count = cpu.signatures[operation]
-    inputs = ", ".join(f"{types[kind]} {parameter}" for parameter, kind in parameters)
-    results = "Tensor" if result_count == 1 else f"({', '.join(['Tensor'] * result_count)})"
-    definition = torch.library.custom_op(
-        f"nan8::{name}",
-        lambda *arguments: _kernel(operation, *arguments),
-        mutates_args=(),
-        schema=f"({inputs}) -> {results}",
+def _is_constant(number: Any) -> bool:
+    """A graph holds a `Scalar` as a constant, and so would be compiled again for each value."""
+    return not (isinstance(number, Tensor) or varies(number))
+
+
+def run_operator(kernel: Kernel, arguments: Sequence[Any]) -> Any:
+    spread = kernel.to_schema(arguments, _is_constant)
+    for i in kernel.positions_of("dtype"):
+        spread[i] = None if spread[i] is None else TORCH_DTYPES[spread[i]]
+    return getattr(torch.ops.nan8, kernel.name).default(*spread)
+
+
+def _schema(kernel: Kernel) -> str:
+    defaults = {
+        name: "=" + (json.dumps(value) if isinstance(value, str) else str(value))
+        for name, value in cpu.defaults[kernel.name].items()
+    }
+    parameters = [
+        f"{_SCHEMA_TYPES[kind]} {name}{defaults.get(name, '')}"
+        for name, kind in zip(kernel.names, kernel.kinds, strict=True)
+    ]
+    parameters += [f"Tensor? {kernel.names[i]}_tensor=None" for i in kernel.numbers]
+    results = ", ".join(["Tensor"] * kernel.result_count)
+    return f"{kernel.name}({', '.join(parameters)}) -> ({results})"
+
+
+def _register(kernel: Kernel) -> None:
+    def composite(*spread: Any) -> Any:
+        return run_composite(kernel, kernel.read(kernel.from_schema(spread)))
+
+    name = kernel.name
+    _LIBRARY.define(_schema(kernel), tags=torch.Tag.pt2_compliant_tag)
+    _LIBRARY.impl(name, composite, "CompositeImplicitAutograd")
+    rule = functools.partial(run_batched, run_operator, kernel)
+    torch.library.register_vmap(f"nan8::{name}", rule, lib=_LIBRARY)
+    torch.library.register_vmap(kernel.operator, rule, lib=REGISTRATIONS)
+    fake = functools.partial(fake_results, kernel)
+    torch.library.register_fake(kernel.operator, fake, lib=REGISTRATIONS)
+    if name not in GRADIENTS:
+        REGISTRATIONS.impl(name, torch.library.fallthrough_kernel, "Autograd")
+
+
+def _refuse_gradient(grad: Tensor, operation: str) -> Tensor:
+    """This is an operator so that torch.compile can trace a backward pass that may never run. It
+    never looks at the gradient: a small one has been rounded to fp8's zero when it arrives."""
+    raise RuntimeError(
+        f"nan8.{operation} has no gradient. To train through quantization use nan8.fake_quantize, "
+        "whose gradient is the identity; otherwise detach the inputs"
     )
-    definition.register_fake(functools.partial(fake_results, operation))
-    register_gradient(definition, operation)
-    return getattr(torch.ops.nan8, name).default
 
 
-def _register(operation: str) -> Operator:
-    parameters, result_count = cpu.signatures[operation]
-    has_numbers = any(kind.endswith("number") for _, kind in parameters)
-    return Operator(
-        parameters,
-        result_count,
-        _define(operation, operation, _SCHEMA_TYPES),
-        _define(operation, f"{operation}_with_tensors", _WITH_TENSORS) if has_numbers else None,
-    )
-
-
-OPERATORS = {operation: _register(operation) for operation in cpu.signatures}
+for _kernel in KERNELS.values():
+    _register(_kernel)
+_LIBRARY.define("no_gradient(Tensor grad, str operation) -> Tensor")
+_LIBRARY.impl("no_gradient", _refuse_gradient, "CompositeExplicitAutograd")
+torch.library.register_fake(
+    "nan8::no_gradient", lambda grad, _: grad.new_empty((), dtype=torch.float32), lib=_LIBRARY
+)

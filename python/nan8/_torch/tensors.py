@@ -1,47 +1,15 @@
-"""Allocates and promotes PyTorch's tensors."""
+"""Promotes PyTorch's tensors, and reads the numbers and seeds beside them."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.graph import increment_version
 
-from nan8._arguments import DTYPES, read_dtype
-from nan8._backends import cpu, gpu
 from nan8._library import Library, saturate_to_fp8
-from nan8._torch.numbers import read_number
-from nan8._torch.shortcuts import empty_strided_on_cpu
-from nan8._types import DType, Shape
-
-if not hasattr(Tensor, "__dlpack_c_exchange_api__"):
-    raise RuntimeError(f"nan8 needs PyTorch 2.10 or newer, and found {torch.__version__}")
-
-PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-BY_NUMBER: tuple[Any, ...] = (None, *(getattr(torch, name) for name in DTYPES))
-"""PyTorch's type for each nan8_dtype."""
-
-
-def torch_dtype(name: str, given: DType) -> Any:
-    if not torch.compiler.is_dynamo_compiling():
-        return BY_NUMBER[read_dtype(name, given)]
-    from nan8._torch.compiling import read_constant_dtype
-
-    return BY_NUMBER[read_constant_dtype(name, given)]
-
-
-def _empty(like: Tensor, number: int, shape: Shape | None = None, strides: Shape = ()) -> Tensor:
-    if shape is None:
-        return torch.empty_like(like, dtype=BY_NUMBER[number])
-    return like.new_empty(shape, dtype=BY_NUMBER[number])
-
-
-def _empty_on_cpu(like: Tensor, number: int, shape: Any = None, strides: Any = ()) -> Tensor:
-    if shape is None:
-        return _empty(like, number)
-    return empty_strided_on_cpu(shape, strides, BY_NUMBER[number])
-
+from nan8._torch.arguments import read_number
+from nan8._torch.operators import is_dtensor
+from nan8._types import DType
 
 _BOOL, _INTEGER, _FLOAT = range(3)
 
@@ -91,21 +59,40 @@ class Tensors(Library):
             return not isinstance(given, (list, tuple)) and getattr(given, "ndim", 0) == 0
         if given.ndim > 0 or beside.ndim == 0 or given.is_meta or given.is_complex():
             return False
+        if not self.has_value(given):
+            return False
         if not _kind(given.dtype) == _kind(beside.dtype) == _INTEGER or beside.is_complex():
             return False
         its, others = torch.iinfo(given.dtype), torch.iinfo(beside.dtype)
         return bool(its.min < others.min or its.max > others.max)
+
+    def has_value(self, x: Tensor) -> bool:
+        """The kernels read a number that is on the CPU themselves, even in a compiled graph."""
+        return bool(x.is_cpu or x.is_meta)
+
+    def fresh_seed(self, like: Tensor) -> Tensor:
+        """It is drawn on the device, so that a replayed graph draws another."""
+        seed = torch.randint(2**63 - 1, (2,), device=like.device)
+        if torch.compiler.is_dynamo_compiling() or not is_dtensor(like):
+            return seed
+        from nan8._torch.sharding import shared_seed
+
+        return shared_seed(seed, like)
+
+    def read_seed(self, seed: Any, like: Tensor) -> Any:
+        """Nothing here reads a tensor, copies to a device, or ties a graph to a seed's value."""
+        if type(seed) is int and -(2**63) <= seed < 2**63:
+            return seed
+        if isinstance(seed, (list, tuple)) and [type(part) for part in seed] == [int, int]:
+            parts = [self.read_seed(part, like) for part in seed]
+            return torch.stack([torch.full((), part, device=like.device) for part in parts])
+        is_beside = isinstance(seed, Tensor) and seed.device == like.device
+        if is_beside and seed.ndim == 0 and _kind(seed.dtype) == _INTEGER:
+            return torch.nn.functional.pad(seed.long()[None], (0, 1))
+        return super().read_seed(seed, like)
 
     def read_number(self, name: str, value: Any) -> Any:
         return read_number(name, value)
 
     def view(self, x: Tensor, name: str) -> Tensor:
         return x.view(getattr(torch, name))
-
-
-ON_CPU = Tensors(cpu.functions(empty=_empty_on_cpu, mark_written=increment_version))
-
-
-@functools.cache
-def on_gpu() -> Tensors:
-    return Tensors(gpu().functions(empty=_empty, mark_written=increment_version))

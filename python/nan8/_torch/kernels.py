@@ -1,0 +1,137 @@
+"""Loads and calls the native kernels, `torch.ops.nan8_kernels`. They know nothing of gradients.
+
+A call's arguments are a list with one value for each parameter of its operation. In a schema each
+number has a second place, at the end, for when it is a tensor; see src/torch/arguments.hpp.
+"""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.graph import increment_version
+
+from nan8._backends import check_gpu_runtime, cpu, share_thread_limit
+from nan8._torch.arguments import READERS, as_0d_tensor, check_dtype
+
+if torch.__version__ < "2.10.0.dev":  # PyTorch's version compares as a version, not as text
+    raise RuntimeError(f"nan8 needs PyTorch 2.10 or newer, and found {torch.__version__}")
+
+_FOLDER = Path(cpu.__file__).parent
+share_thread_limit(ctypes.CDLL(str(_FOLDER / "libnan8_torch.so")))
+
+_ERRORS = {kind.__name__: kind for kind in (ValueError, TypeError, torch.OutOfMemoryError)}
+_OPTIONAL = ("optional", "axis", "block")
+
+
+def check_dense(x: Tensor) -> None:
+    if x.layout != torch.strided or x.is_nested:
+        raise TypeError("a sparse or nested tensor can't be served; make it dense first")
+
+
+def _fits_a_float(number: Any) -> bool:
+    return type(number) is float or (type(number) in (int, bool) and abs(number) <= 2**53)
+
+
+class Kernel:
+    def __init__(self, name: str) -> None:
+        parameters, self.result_count = cpu.signatures[name]
+        self.name = name
+        self.names: list[str] = [name for name, _ in parameters]
+        self.kinds: list[str] = [kind for _, kind in parameters]
+        self.defaults = [cpu.defaults[name].get(parameter) for parameter in self.names]
+        self.arrays = self.positions_of("array")
+        self.numbers = self.positions_of("number")
+        self.updates = self.kinds[-1] == "updated array"
+        self.readers = [
+            (i, parameter, kind.startswith(_OPTIONAL), *READERS[kind.split()[-1]])
+            for i, (parameter, kind) in enumerate(parameters)
+            if i not in self.arrays
+        ]
+        overloads = getattr(torch.ops.nan8_kernels, name)
+        self.operator, self.operator_with_out = overloads.default, overloads.out
+
+    def positions_of(self, kind: str) -> list[int]:
+        return [i for i, its in enumerate(self.kinds) if its.endswith(kind)]
+
+    def read(self, given: Sequence[Any]) -> list[Any]:
+        """The arguments, from any spelling. Those that have a default may be left out."""
+        arguments = [*given, *self.defaults[len(given) :]]
+        for i, name, is_optional, plain_type, read in self.readers:
+            value = arguments[i]
+            if type(value) is not plain_type and not (value is None and is_optional):
+                arguments[i] = read(name, value)
+        return arguments
+
+    def by_name(self, arguments: Sequence[Any]) -> dict[str, Any]:
+        return dict(zip(self.names, arguments, strict=True))
+
+    def to_schema(self, arguments: Sequence[Any], stays: Callable[[Any], bool]) -> list[Any]:
+        """Moves each number for which `stays` is false to its second place."""
+        spread = list(arguments)
+        for i in self.numbers:
+            moves = spread[i] is not None and not stays(spread[i])
+            spread.append(as_0d_tensor(spread[i]) if moves else None)
+            spread[i] = None if moves else spread[i]
+        return spread
+
+    def from_schema(self, spread: Sequence[Any]) -> list[Any]:
+        """Undoes that. PyTorch leaves out the last arguments if they equal their defaults."""
+        arguments = [*spread[: len(self.names)], *self.defaults[len(spread) :]]
+        for i, tensor in zip(self.numbers, spread[len(self.names) :], strict=False):
+            arguments[i] = arguments[i] if tensor is None else tensor
+        return arguments
+
+    def run(self, arguments: Sequence[Any], outs: Sequence[Tensor | None] = ()) -> Any:
+        """With `outs`, gives a list of the results for which that has None."""
+        spread = arguments
+        if self.numbers:
+            spread = self.to_schema(arguments, _fits_a_float)
+            for i in self.numbers:
+                spread[i] = None if spread[i] is None else float(spread[i])
+        try:
+            results = self.operator_with_out(*outs, *spread) if outs else self.operator(*spread)
+        except RuntimeError as error:
+            self._explain(error, arguments)
+            raise
+        if self.updates and arguments[-1] is not None:
+            increment_version(arguments[-1])
+        return results
+
+    def _explain(self, error: RuntimeError, arguments: Sequence[Any]) -> None:
+        """Raises a better error if there is one."""
+        for i in self.arrays:
+            x = arguments[i]
+            if isinstance(x, Tensor):
+                check_dense(x)
+                check_dtype(self.names[i], x)
+            elif x is not None:
+                raise TypeError(f"{self.names[i]} should be a tensor, not {type(x).__name__}")
+        kind, _, message = str(error).partition(": ")
+        if kind in _ERRORS:
+            raise _ERRORS[kind](message) from None
+
+
+KERNELS = {name: Kernel(name) for name in cpu.signatures}
+REGISTRATIONS = torch.library.Library("nan8_kernels", "IMPL")  # type: ignore[no-untyped-call]
+"""What Python adds to the kernels. It lasts as long as this object."""
+
+
+def _load_gpu_kernels() -> None:
+    """If they can't be loaded, that matters only to a call with a GPU tensor."""
+    try:
+        check_gpu_runtime()
+        ctypes.CDLL(str(_FOLDER / "libnan8_torch_gpu.so"))
+    except (RuntimeError, OSError) as error:
+        reason = str(error)
+
+        def refuse(*_: Any) -> None:
+            raise RuntimeError(reason)
+
+        for name in KERNELS:
+            REGISTRATIONS.impl(name, refuse, "CUDA")  # type: ignore[no-untyped-call]
+
+
+_load_gpu_kernels()
