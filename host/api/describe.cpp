@@ -1,6 +1,7 @@
 /// The C function that gives the types and shapes of a call's results.
 #include <algorithm>
 #include <array>
+#include <new>
 
 #include "host/api/checks/options.hpp"
 #include "host/api/describe/description.hpp"
@@ -54,10 +55,15 @@ nan8_status nan8_describe(nan8_operation operation, const nan8_tensor* const* in
     }
 
     Description call{operation, read_options("options", options), {}, results};
-    std::array<std::optional<TensorType>, most_inputs> checked;
+    // An array of optionals would be zeroed first, which a small call notices.
+    union Room {
+      Room() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+      TensorType type;
+    } checked[most_inputs];
     for (int i = 0; i < input_count; ++i) {
       if (inputs[i] == nullptr && i >= row->required_inputs) continue;
-      call.inputs[i] = &checked[i].emplace(row->input_names[i], inputs[i], Extents::may_be_unknown);
+      call.inputs[i] = new (&checked[i].type)
+          TensorType(row->input_names[i], inputs[i], Extents::may_be_unknown);
     }
     row->describe(call);
     *result_count = call.result_count;
