@@ -95,6 +95,9 @@ TEST_P(Process, OffsetsThatChangeDuringACallLeaveItInsideItsBuffers) {
     const Array values = array(DType::float64, {reduced}, random);
     const Array indices = array(DType::int64, {reduced}, random);
     const Array offsets = offsets_for(std::vector<int64_t>(segments, 8));
+    const Array singles = offsets_for(std::vector<int64_t>(segments, 1));
+    reduced.insert(reduced.begin() + 1, 2);
+    const Array best_two = array(DType::int32, {reduced}, random);
 
     // A call checks the offsets first, so they have to be right for much of the time.
     const std::jthread rewriter([&](const std::stop_token& stop) {
@@ -111,9 +114,13 @@ TEST_P(Process, OffsetsThatChangeDuringACallLeaveItInsideItsBuffers) {
     for (int accepted = 0; accepted < 100;) {
       try {
         const Context on = backend().context();
-        if (accepted % 2 == 0) segment_max(on, x.in(), offsets.in(), values.out());
-        if (accepted % 2 == 1)
-          segment_argmax(on, x.in(), offsets.in(), values.out(), indices.out());
+        switch (accepted % 4) {
+          case 0: segment_max(on, x.in(), offsets.in(), values.out()); break;
+          case 1: segment_argmax(on, x.in(), offsets.in(), values.out(), indices.out()); break;
+          case 2: segment_topk(on, x.in(), offsets.in(), 2, best_two.out()); break;
+          // The offsets serve as rows too.
+          default: segment_max(on, x.in(), singles.in(), values.out(), {.rows = offsets.in()});
+        }
         ++accepted;
       } catch (const Error& error) {
         ASSERT_EQ(error.status(), NAN8_BAD_VALUE);
@@ -121,6 +128,7 @@ TEST_P(Process, OffsetsThatChangeDuringACallLeaveItInsideItsBuffers) {
     }
     EXPECT_TRUE(values.has_intact_guards());
     EXPECT_TRUE(indices.has_intact_guards());
+    EXPECT_TRUE(best_two.has_intact_guards());
   }
 }
 

@@ -137,18 +137,18 @@ class GatheredSearch {
     }
   }
 
+  /// Every lane has the same element. A whole vector's load would often touch a second cache line.
   HWY_INLINE void search_one_column(const Pass pass, const FeatureWinners<Bits>& winners) const {
-    const rules::Ordering<Bits> rule = rule_;
-    Key best = pass.is_first ? rule.floor : winners.key[0];
-    int64_t best_row = pass.is_first ? 0 : -1;
+    const Ordering<Bits> ordering = ordering_;
+    Leaders<Bits> leaders{pass.is_first ? ordering.floor() : splat<Key>(winners.key[0]),
+                          splat<Key>(pass.is_first ? 0 : -1)};
     for (int64_t row = 0; row < pass.count; ++row) {
       __builtin_prefetch(pass.rows[row + rows_per_pass_]);
-      const Key key = rule.key(*pass.rows[row]);
-      best_row = key > best ? row : best_row;
-      best = std::max(best, key);
+      leaders.meet(ordering.challenge(splat<Bits>(*pass.rows[row])), splat<Key>(row));
     }
+    const Key best_row = hn::GetLane(leaders.iteration);
     if (best_row < 0) return;
-    winners.key[0] = best;
+    winners.key[0] = hn::GetLane(leaders.key);
     winners.value[0] = *pass.rows[best_row];
     winners.position[0] = pass.first + best_row;
   }

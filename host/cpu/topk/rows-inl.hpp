@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 
-/// Gives contiguous copies of strided rows. Where the next rows lie in the same cache lines, as a
+/// Gives contiguous copies of strided rows. Where the next rows lie beside it in memory, as a
 /// matrix's columns do, it copies them too, and keeps them for the next requests.
 template <class Bits>
 class RowStage {
@@ -26,7 +26,7 @@ class RowStage {
         capacity_(job.along[TopKJob::in_x] == 1
                       ? 0
                       : std::min(tuning::topk_stage_bytes / int64_t{sizeof(Bits)},
-                                 job.length * std::min(rows_in_a_line, job.rows.size()))),
+                                 job.length * std::min(most_neighbours, job.rows.size()))),
         stage_(scratch.take<Bits>(capacity_)) {}
 
   int64_t capacity() const { return capacity_; }
@@ -38,7 +38,7 @@ class RowStage {
       const int64_t length = range.end - range.begin;
       const int64_t along = job_.along[TopKJob::in_x];
       const int64_t across = job_.rows.axis[0].stride[TopKJob::in_x];
-      const int64_t neighbours = across != 0 ? rows_in_a_line / std::abs(across) : 0;
+      const int64_t neighbours = across != 0 ? most_neighbours / std::abs(across) : 0;
       rows_ =
           std::clamp<int64_t>(neighbours, 1, std::min(job_.rows.run_from(row), capacity_ / length));
       first_row_ = row;
@@ -50,7 +50,7 @@ class RowStage {
   }
 
  private:
-  static constexpr int64_t rows_in_a_line = tuning::cache_line / sizeof(Bits);
+  static constexpr int64_t most_neighbours = tuning::topk_neighbour_bytes / sizeof(Bits);
 
   const TopKJob& job_;
   StridedCopy copy_;

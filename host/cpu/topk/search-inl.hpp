@@ -97,10 +97,9 @@ class TopKSearch {
   /// Adds the elements that reach the bar until there is no room. Returns how many it has read.
   HWY_NOINLINE int64_t collect(const Bits* x, int64_t first, int64_t count,
                                Candidates<Wide>& candidates) const {
-    const rules::Ordering<Bits> rule = rule_;
     const Ordering<Bits> ordering = ordering_;
     // Raw keys are cheaper, and only an ignored NaN's is below its key.
-    const Key bar = bar_ == rule.floor ? rule.bottom : bar_;
+    const Key bar = bar_ == rule_.floor ? rule_.bottom : bar_;
     const auto below_bar = [&](const Bits* from) HWY_ATTR {
       return bits_of(hn::Lt(ordering.raw_key(load(from)), splat<Key>(bar)));
     };
@@ -117,16 +116,18 @@ class TopKSearch {
     if (done < count && !found.is_full()) {
       const int64_t rest = count - done;
       uint64_t below = ~uint64_t{0} << rest;
-      if (bar != rule.bottom) {
+      if (bar != rule_.bottom) {
         int64_t i = 0;
         for (; i + width <= rest; i += width) below |= below_bar(x + done + i) << i;
-        for (; i < rest; ++i) below |= uint64_t{rule.raw_key(x[done + i]) < bar} << i;
+        for (; i < rest; ++i) below |= uint64_t{rule_.raw_key(x[done + i]) < bar} << i;
       }
       found.add_positions(first + done, ~below);
       done = count;
     }
-    found.fill_in_keys(candidates.count(),
-                       [&](int64_t position) HWY_ATTR { return rule.key(x[position - first]); });
+    // On a vector, since the scalar rule would branch on the sign.
+    found.fill_in_keys(candidates.count(), [&](int64_t position) HWY_ATTR {
+      return hn::GetLane(ordering.tie_nans(ordering.raw_key(splat<Bits>(x[position - first]))));
+    });
     candidates = found;
     return done;
   }

@@ -24,7 +24,8 @@ inline constexpr int64_t candidates_per_winner = 4;
 inline constexpr int64_t keys_cut_by_pairs = 48;
 inline constexpr int64_t vectors_sorted_by_pairs = 24;
 
-/// Strided rows that share cache lines are copied together, up to this many bytes of them.
+/// Strided rows are copied together if they start within this many bytes, and fit in the stage.
+inline constexpr int64_t topk_neighbour_bytes = 256;
 inline constexpr int64_t topk_stage_bytes = 512 << 10;
 
 /// A winner costs about as much as reading this many bytes.
