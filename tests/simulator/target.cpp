@@ -1,5 +1,5 @@
-/// The chip that is simulated: its name, its wave size and its fp8 instructions. Whatever AMD's
-/// manuals and others' measurements leave open is drawn at random on every use.
+/// The chip that is simulated: its name, its wave size and its fp8 and fp4 instructions. Whatever
+/// AMD's manuals and others' measurements leave open is drawn at random on every use.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -108,5 +108,44 @@ std::array<float, 2> __builtin_amdgcn_cvt_pk_f32_fp8(int codes, bool upper_word)
 }
 std::array<float, 2> __builtin_amdgcn_cvt_pk_f32_bf8(int codes, bool upper_word) {
   return e5m2().decode_pair(codes, upper_word);
+}
+#endif
+
+#ifdef __gfx950__
+namespace {
+
+constexpr std::array<double, 8> fp4_values{0, 0.5, 1, 1.5, 2, 3, 4, 6};
+
+/// Only a scale's exponent counts. What the lowest and the highest one do is open, and gives NaN.
+double power_of_two(float scale) {
+  return std::isnormal(scale) ? std::ldexp(1, std::ilogb(scale)) : NAN;
+}
+
+/// Finite values saturate. Reports disagree on what a NaN gives, and none tells of an Inf.
+uint32_t encode_fp4(double x) {
+  if (!std::isfinite(x)) return garbage() >> 28;
+  uint32_t code = 0;
+  for (; code < 7; ++code) {
+    const double middle = (fp4_values.at(code) + fp4_values.at(code + 1)) / 2;
+    if (std::fabs(x) < middle || (std::fabs(x) == middle && code % 2 == 0)) break;
+  }
+  return code | (std::signbit(x) ? 8 : 0);
+}
+
+float decode_fp4(uint32_t code, float scale) {
+  return float(((code & 8) != 0 ? -1 : 1) * fp4_values.at(code & 7) * power_of_two(scale));
+}
+
+}  // namespace
+
+unsigned __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(unsigned old, float first, float second,
+                                                  float scale, int byte) {
+  const double divisor = power_of_two(scale);
+  const uint32_t pair = encode_fp4(first / divisor) | encode_fp4(second / divisor) << 4;
+  return (old & ~(0xffU << 8 * byte)) | pair << 8 * byte;
+}
+std::array<float, 2> __builtin_amdgcn_cvt_scalef32_pk_f32_fp4(unsigned codes, float scale,
+                                                              int byte) {
+  return {decode_fp4(codes >> 8 * byte, scale), decode_fp4(codes >> (8 * byte + 4), scale)};
 }
 #endif
