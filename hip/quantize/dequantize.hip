@@ -1,4 +1,5 @@
 /// dequantize: the scaling kernel with an encoder that multiplies codes by their scales.
+#include "hip/quantize/dequantize.hpp"
 #include "hip/quantize/fp8_format.hpp"
 #include "hip/quantize/kernel.hpp"
 #include "hip/quantize/transposed.hpp"
@@ -8,22 +9,17 @@ namespace nan8::gpu_backend {
 namespace quantization {
 
 template <class To>
-class Dequantize {
+class Dequantize : public DequantizerDefaults {
  public:
-  static constexpr bool can_measure = false;
-  using Factor = float;
-
   explicit Dequantize(DType from)
       : from_(from),
         is_nan_(rules::format_of(from), rules::Class::nan),
         is_infinite_(rules::format_of(from), rules::Class::infinite) {}
 
-  static __device__ Factor factor(uint32_t scale) { return rules::as_float(scale); }
-
   /// Multiplies magnitudes and copies the codes' signs. That is right if the codes are finite, and
   /// the products' bits are in range, which those of a negative or NaN one aren't.
   template <int N, class FactorOf>
-  __device__ Pack<To, N> fast_path(Pack<uint8_t, N> codes, FactorOf factor_of) {
+  __device__ Pack<To, N> fast_path(Pack<uint8_t, N> codes, FactorOf factor_of, Place) {
     const auto magnitudes = decode(codes, nonfinite_);
     Pack<To, N> result;
 #pragma unroll
@@ -33,8 +29,8 @@ class Dequantize {
       for (int e = 0; e < 4; ++e) {
         const uint32_t product = rules::bits_of(magnitudes[q][e] * factor_of(4 * q + e));
         greatest_ = max_of(greatest_, product);
-        quad.set_bits(e,
-                      round(sizeof(To) == 2 ? product : product | sign_of(codes.bits(4 * q + e))));
+        quad.set_bits(
+            e, round_to<To>(sizeof(To) == 2 ? product : product | sign_of(codes.bits(4 * q + e))));
       }
       if constexpr (sizeof(To) == 2)
         quad = device::detail::with_signs_of_bytes(quad, codes.words[q]);
@@ -48,8 +44,7 @@ class Dequantize {
   }
 
   template <int N, class FactorOf>
-  __device__ Pack<To, N> exactly(Pack<uint8_t, N> codes, FactorOf factor_of) const {
-    constexpr BitsOf<To> nan = rules::format_of(dtype_of<To>).nan();
+  __device__ Pack<To, N> exactly(Pack<uint8_t, N> codes, FactorOf factor_of, Place) const {
     uint32_t nonfinite = 0;
     const auto magnitudes = decode(codes, nonfinite);
     Pack<To, N> result{};
@@ -58,9 +53,8 @@ class Dequantize {
       const uint32_t code = codes.bits(e);
       const uint32_t q =
           is_infinite_(code) ? rules::f32::infinity : rules::bits_of(magnitudes[e / 4][e % 4]);
-      const uint32_t product =
-          rules::dequantize(q | sign_of(code), rules::bits_of(factor_of(e)), largest);
-      result.set_bits(e, is_nan_(code) || product == rules::f32::nan ? nan : round(product));
+      result.set_bits(
+          e, exact_product<To>(is_nan_(code) ? rules::f32::nan : q | sign_of(code), factor_of(e)));
     }
     return result;
   }
@@ -91,17 +85,6 @@ class Dequantize {
     return values;
   }
 
-  /// To nearest even. `x` is in range, or Inf.
-  static __device__ BitsOf<To> round(uint32_t x) {
-    if constexpr (std::is_same_v<To, bfloat16>) {
-      return rules::round_to_upper_half(x) >> 16;
-    } else if constexpr (std::is_same_v<To, double>) {
-      return std::bit_cast<uint64_t>(double{rules::as_float(x)});
-    } else {
-      return device::detail::from_float<To>(rules::as_float(x));
-    }
-  }
-
   Fp8Format from_;
   rules::Classify<uint32_t> is_nan_;
   rules::Classify<uint32_t> is_infinite_;
@@ -113,13 +96,14 @@ class Dequantize {
 
 void run(const nan8_context& context, const DequantizeJob& job) {
   using namespace quantization;
+  if (job.operands.has_nibbles) return dequantize_fp4(context, job);
   const ScaledOperands operands = with_best_axis_down(job.operands, ScaledOperands::in);
   const bool transposes = are_transposed(operands, ScaledOperands::in);
   with_wide_float_type(job.to, [&]<class To>(To) {
     const Policy policy(operands, pack_of<uint8_t, To>, {.measures = 0, .applies = 1}, transposes);
     const auto apply = transposes ? apply_scales<TransposingReader, RowWriter<To>, Dequantize<To>>
                                   : apply_scales<RowReader<uint8_t>, RowWriter<To>, Dequantize<To>>;
-    apply(context, operands, policy, Dequantize<To>(job.from), nullptr);
+    apply(context, operands, policy, Dequantize<To>(job.from), nullptr, {});
   });
 }
 

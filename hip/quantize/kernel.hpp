@@ -5,16 +5,14 @@
 /// and a general form. A lane whose fast path doesn't apply does its packs again with the latter.
 ///
 ///   Reader   load(place), load_any(place, size)
-///   Encoder  factor(scale)                        the work that is done once for a block
-///            fast_path(pack, factor_of)           where factor_of(e) is element e's factor
-///            was_usual()                          whether every fast_path so far was right
-///            exactly(pack, factor_of)
+///   Encoder  fast_path(pack, ...), exactly(pack, ...), and what else encoder.hpp lists
 ///   Writer   store(place, pack), store_any(place, size, pack), and at last finish()
 ///
 /// A reader or writer with `needs_wide_rows` takes its fast path only if has_wide_rows holds for
 /// its array. Everything else, the fp8 format and the scales' type included, is data.
 #pragma once
 
+#include "hip/quantize/extras.hpp"
 #include "hip/quantize/policy.hpp"
 #include "hip/quantize/rows.hpp"
 #include "hip/quantize/scales.hpp"
@@ -32,21 +30,25 @@ struct Launch {
   struct Arithmetic {
     Flag measures;
     Flag non_temporal;  ///< the hint for stores
+    Flag has_extras;
     rules::ChooseScale choose_scale;
     Encoder encoder;
   } arithmetic;
   Matrix<Out> out;
   ScaleArray scales;
+  int64_t first_position;
   int64_t first_plane;
   Axes axes;
+  Extras extras;
 };
 
 /// On CDNA, eight waves on a SIMD leave each 64 registers, and let two of the largest workgroups
 /// share a compute unit. That is too few for a wider input, for several scales to divide by, for a
 /// transposed output, and for a chip that has to round in software.
-template <class In, Sharing How, class Writer>
+template <class In, Sharing How, class Encoder, class Writer>
 inline constexpr int resident_waves =
-    wave::size == 64 && device::instructions::family != device::instructions::Family::none &&
+    Encoder::is_lean && wave::size == 64 &&
+            device::instructions::family != device::instructions::Family::none &&
             sizeof(In) <= (How == Sharing::all && Writer::needs_wide_rows ? 2 : 1)
         ? 8
         : 1;
@@ -55,7 +57,7 @@ inline constexpr int resident_waves =
 template <class Reader, Sharing How, class Encoder, class Writer>
 __global__ __launch_bounds__(
     tuning::largest_workgroup,
-    (resident_waves<typename Reader::In, How,
+    (resident_waves<typename Reader::In, How, Encoder,
                     Writer>)) void scaling_kernel(const Launch<typename Reader::In, Encoder,
                                                                typename Writer::Out>
                                                       launch) {
@@ -63,21 +65,30 @@ __global__ __launch_bounds__(
   auto in = launch.in;
   auto out = launch.out;
   int64_t scale_bytes = 0;
+  int64_t position = launch.first_position;
   const TileLayout layout = scalar_copy(launch.layout);
   if (launch.has_planes) [[unlikely]] {
     const Offsets plane = launch.axes.offsets(launch.first_plane + blockIdx.z, 2);
-    in.data += plane[ScaledOperands::in];
-    out.data += plane[ScaledOperands::out];
+    in.move_by(plane[ScaledOperands::in]);
+    out.move_by(plane[ScaledOperands::out]);
+    position += plane[ScaledOperands::position];
     scale_bytes = launch.scales.bytes_in(plane[ScaledOperands::scales]);
   }
   const LanePacks<n> packs(layout, blockIdx.x, blockIdx.y);
   const Reader reader(in, layout);
   HeldPacks<Reader, n> held(reader, packs);
 
-  auto [measures, non_temporal, choose_scale, encoder] = scalar_copy(launch.arithmetic);
+  auto [measures, non_temporal, has_extras, choose_scale, encoder] = scalar_copy(launch.arithmetic);
+  encoder.start_at(position, launch.axes);
   Scales<How, Encoder, n> scales(launch.scales.moved_by(scale_bytes), packs);
   if constexpr (Encoder::can_measure) {
-    measures ? scales.measure(held, choose_scale) : scales.read();
+    ScaleChoice choice = encoder.scale_choice(choose_scale);
+    if (has_extras) [[unlikely]] {
+      launch.extras.padding.write(scale_bytes, layout.lanes);
+      choice.limit_by(launch.extras.amax_limit);
+      launch.extras.raise_amax(held);
+    }
+    measures ? scales.measure(held, choice) : scales.read();
   } else {
     scales.read();
   }
@@ -90,12 +101,12 @@ __global__ __launch_bounds__(
   for (auto& pack : held.wide) settle(pack);
   const Writer writer(out, layout, non_temporal);
   packs.for_each_wide([&](int i, Place place) {
-    writer.store(place, encoder.fast_path(held.wide[i], factors_in(i)));
+    writer.store(place, encoder.fast_path(held.wide[i], factors_in(i), place));
   });
   const bool was_usual = encoder.was_usual();
   if (packs.are_narrow() || !was_usual) [[unlikely]] {
     packs.for_each([&](int i, Place place) {
-      const auto results = encoder.exactly(held.reload(place), factors_in(i));
+      const auto results = encoder.exactly(held.reload(place), factors_in(i), place);
       packs.are_narrow() ? writer.store_any(place, packs.size(), results)
                          : writer.store(place, results);
     });
@@ -110,7 +121,9 @@ template <class F>
 void for_each_launch(const ScaledOperands& operands, const Policy& policy, F f) {
   const int64_t columns = policy.reach(Policy::across, tuning::tiles_in_launch);
   const int64_t room = tuning::tiles_in_launch / policy.tiles_for(Policy::across, columns);
-  const int64_t rows = policy.reach(Policy::down, std::min(room, max_grid_height));
+  const int64_t height =
+      max_grid_height - (operands.has_padding() ? ScalePadding::most_tiles_down : 0);
+  const int64_t rows = policy.reach(Policy::down, std::min(room, height));
   const int64_t depth = std::min(room / policy.tiles_for(Policy::down, rows), max_grid_height);
   Axes plane = operands.axes;
   plane.rank = 2;
@@ -131,14 +144,17 @@ void for_each_launch(const ScaledOperands& operands, const Policy& policy, F f) 
 /// scales.
 template <class Reader, class Writer, class Encoder>
 void apply_scales(const nan8_context& context, const ScaledOperands& operands, const Policy& policy,
-                  const Encoder& encoder, const rules::ChooseScale* choose_scale) {
+                  const Encoder& encoder, const rules::ChooseScale* choose_scale = nullptr,
+                  const Extras& extras = {}) {
   using enum ScaledOperands::Operand;
   using In = typename Reader::In;
   using Out = typename Writer::Out;
   constexpr int n = pack_of<In, Out>;
   auto kernel = scaling_kernel<Reader, Sharing::all, Encoder, Writer>;
-  if (policy.sharing() == Sharing::each_column)
-    kernel = scaling_kernel<Reader, Sharing::each_column, Encoder, Writer>;
+  if constexpr (Encoder::takes_columns) {
+    if (policy.sharing() == Sharing::each_column)
+      kernel = scaling_kernel<Reader, Sharing::each_column, Encoder, Writer>;
+  }
   if constexpr (Reader::needs_wide_rows && Writer::needs_wide_rows) {
     if (policy.sharing() == Sharing::each_pack)
       kernel = scaling_kernel<Reader, Sharing::each_pack, Encoder, Writer>;
@@ -148,21 +164,27 @@ void apply_scales(const nan8_context& context, const ScaledOperands& operands, c
   const bool is_wide = (!Reader::needs_wide_rows || has_wide_rows<In>(operands, in, n)) &&
                        (!Writer::needs_wide_rows || has_wide_rows<Out>(operands, out, n));
   for_each_launch(operands, policy, [&](const Tile& part, int64_t first_plane, dim3 grid) {
+    const TileLayout layout = policy.layout(part.columns, part.rows, is_wide);
+    Extras own_extras = extras;
+    grid = own_extras.padding.add_to(grid, layout.lanes, part);
     const Launch<In, Encoder, Out> launch{
-        .layout = policy.layout(part.columns, part.rows, is_wide),
-        .in = matrix_of<const In>(operands, in, part.origin[in]),
+        .layout = layout,
+        .in = matrix_of<const In>(operands, in, part),
         .has_planes = axes.rank > 2,
         .arithmetic = {.measures = choose_scale != nullptr,
-                       .non_temporal =
-                           axes.size() * int64_t{sizeof(Out)} > tuning::cached_output_bytes,
+                       .non_temporal = axes.size() * int64_t{sizeof(Out)} / codes_in<Out> >
+                                       tuning::cached_output_bytes,
+                       .has_extras = own_extras.has_any(),
                        .choose_scale =
                            choose_scale != nullptr ? *choose_scale : rules::ChooseScale{},
                        .encoder = encoder},
-        .out = matrix_of<Out>(operands, out, part.origin[out]),
-        .scales = ScaleArray(operands, part.origin[scales]),
+        .out = matrix_of<Out>(operands, out, part),
+        .scales = ScaleArray(operands, part),
+        .first_position = part.origin[position],
         .first_plane = first_plane,
-        .axes = axes};
-    launch_grid(context, kernel, grid, launch.layout.lanes, launch);
+        .axes = axes,
+        .extras = own_extras};
+    launch_grid(context, kernel, grid, layout.lanes, launch);
   });
 }
 

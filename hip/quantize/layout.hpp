@@ -16,13 +16,26 @@
 #include "hip/runtime/memory.hpp"
 #include "host/plan/divisor.hpp"
 #include "host/plan/quantize/jobs.hpp"
+#include "host/plan/tile_grid.hpp"
 
 namespace nan8::gpu_backend::quantization {
 
-/// The elements in a pack, by the types of the input and the output. The operand that isn't fp8
-/// has 16 bytes of them, except that float32 is read 32 at a time, to halve the work per element.
+/// A byte of two fp4 codes. Extents, places and the sizes of packs still count single codes.
+using Fp4 = float4_e2m1fn_x2;
+
+template <class T>
+inline constexpr int codes_in = std::is_same_v<std::remove_const_t<T>, Fp4> ? 2 : 1;
+
+template <class T, int N>
+using PackOf = Pack<T, N / codes_in<T>>;
+
+/// The elements in a pack, by the types of the input and the output. The wider operand has 16
+/// bytes of them, except that float32 is read 32 at a time, to halve the work per element, and
+/// that fp4 codes always fill a word.
 template <class In, class Out>
-inline constexpr int pack_of = sizeof(In) == 4 ? 8 : min_of(pack_size<In>, pack_size<Out>);
+inline constexpr int pack_of = sizeof(In) == 4 || codes_in<In> == 2 || codes_in<Out> == 2
+                                   ? 8
+                                   : min_of(pack_size<In>, pack_size<Out>);
 
 inline constexpr int most_packs = 1 << tuning::most_packs_bits;
 
@@ -103,27 +116,37 @@ struct TileLayout {
   int32_t narrowest_wide_cell;
 };
 
-/// One operand of a launch.
+/// One operand of a launch. Its strides count `T`s, so for fp4 the second is from pair to pair.
 template <class T>
 struct Matrix {
   T* data;
   int64_t row_stride;
   int64_t column_stride;
+  int32_t
+      skew;  ///< 1 if column 0 is the upper nibble of its byte, as odd blocks of fp4 may have it
+
+  /// `offset` is in the job's units, which are nibbles for fp4.
+  constexpr void move_by(int64_t offset) { data += offset / codes_in<T>; }
 
   constexpr T* at(int row, int column) const {
+    if constexpr (codes_in<T> == 2) column = (column + skew) >> 1;
     return data + row * row_stride + column * column_stride;
   }
 
   /// The same in fewer instructions, for an operand that passes has_wide_rows.
   constexpr T* in_wide_row(int row, int column) const {
-    return data + (int64_t{row} * int32_t(row_stride) + uint32_t(column));
+    return data + (int64_t{row} * int32_t(row_stride) + uint32_t(column) / codes_in<T>);
   }
 };
 
+/// Operand `k`, from the corner of `part` on.
 template <class T>
-Matrix<T> matrix_of(const ScaledOperands& operands, int k, int64_t origin = 0) {
+Matrix<T> matrix_of(const ScaledOperands& operands, int k, const Tile& part = {}) {
   const Axis* axes = operands.axes.axis;
-  return {static_cast<T*>(operands.data[k]) + origin, axes[1].stride[k], axes[0].stride[k]};
+  Matrix<T> matrix{static_cast<T*>(operands.data[k]), axes[1].stride[k] / codes_in<T>,
+                   axes[0].stride[k], int32_t(part.first_column % codes_in<T>)};
+  matrix.move_by(part.origin[k] - matrix.skew * matrix.column_stride);
+  return matrix;
 }
 
 /// Whether each pack of operand `k` can be a wide access, and its row stride fits 32 bits.
@@ -133,8 +156,10 @@ bool has_wide_rows(const ScaledOperands& operands, int k, int pack) {
   uint64_t starts = axes.axis[0].extent | (operands.block[0] > 1 ? operands.block[0] : 0);
   for (int i = 1; i < axes.rank; ++i) starts |= axes.axis[i].stride[k];
   return axes.axis[0].stride[k] == 1 && std::in_range<int32_t>(axes.axis[1].stride[k]) &&
-         allows_wide_access(reinterpret_cast<uintptr_t>(operands.data[k]) | starts * sizeof(T),
-                            pack * int{sizeof(T)});
+         starts % codes_in<T> == 0 &&
+         allows_wide_access(
+             reinterpret_cast<uintptr_t>(operands.data[k]) | starts * sizeof(T) / codes_in<T>,
+             pack * int{sizeof(T)} / codes_in<T>);
 }
 
 /// Where a pack starts.

@@ -3,8 +3,8 @@
 ///
 /// An atomic maximum can't do that: the hardware has none for a bfloat16 or e8m0 scale, and one on
 /// the surrounding word would leave the caller's array. So each chunk stores a partial scale, its
-/// carry. The first chunk's goes in the array of scales. Each later one's goes in four of the
-/// block's own codes along the cut axis, which the second pass is about to overwrite anyway.
+/// carry. The first chunk's goes in the array of scales. Each later one's goes in four bytes of the
+/// block's own output along the cut axis, which the second pass is about to overwrite anyway.
 #include "hip/quantize/amax.hpp"
 #include "hip/quantize/measure.hpp"
 #include "hip/quantize/policy.hpp"
@@ -16,15 +16,16 @@ namespace nan8::gpu_backend::quantization {
 
 using enum ScaledOperands::Operand;
 
-/// How blocks are cut, and where their carries are. A chunk is at least four elements long, so the
-/// chunks before it have room for its carry.
+/// How blocks are cut, and where their carries are. A chunk is at least four elements long, or four
+/// pairs of fp4 codes, so the chunks before it have room for its carry.
 struct Chunks {
   int32_t axis;
   int64_t length;
   Divisor count;  ///< in a block that isn't short
   ScaleArray scales;
-  uint8_t* codes;
-  int64_t code_stride;
+  uint8_t* output;
+  int64_t output_bits;  ///< in an element
+  int64_t byte_stride;  ///< along `axis`, to the next element that starts a byte
 
   __device__ int64_t extent_of(const Tile& block) const {
     return axis == 0 ? block.columns : block.rows;
@@ -32,12 +33,12 @@ struct Chunks {
 
   __device__ void store(const Offsets& block, int64_t chunk, uint32_t scale) const {
     if (chunk == 0) return scale_of(block).store(0, 0, scale);
-    store_strided(carry(block, chunk), code_stride, 4, Pack<uint8_t, 4>{{scale}});
+    store_strided(carry(block, chunk), byte_stride, 4, Pack<uint8_t, 4>{{scale}});
   }
 
   __device__ uint32_t load(const Offsets& block, int64_t chunk) const {
     if (chunk == 0) return scale_of(block).load(0, 0);
-    return load_strided<4>(carry(block, chunk), code_stride, 4).words[0];
+    return load_strided<4>(carry(block, chunk), byte_stride, 4).words[0];
   }
 
  private:
@@ -46,7 +47,7 @@ struct Chunks {
   }
 
   __device__ uint8_t* carry(const Offsets& block, int64_t chunk) const {
-    return codes + block[out] + 4 * (chunk - 1) * code_stride;
+    return output + block[out] * output_bits / 8 + 4 * (chunk - 1) * byte_stride;
   }
 };
 
@@ -56,7 +57,8 @@ struct Measure {
   TileLayout layout;  ///< of one tile
   Matrix<const In> in;
   int64_t planes;  ///< how many share a scale
-  rules::ChooseScale choose_scale;
+  ScaleChoice choice;
+  const uint32_t* amax_limit;
   Chunks chunks;
   TileGrid strips;
 };
@@ -100,7 +102,7 @@ __global__ __launch_bounds__(tuning::workgroup_size) void measure_kernel(const M
   const int64_t length = min_of(chunks.length, chunks.extent_of(strip) - start);
   if (length <= 0) return;
 
-  GreatestKeys<T, HasColumns ? Pack<T, n>::word_count : 1> keys;
+  GreatestKeys<T, HasColumns ? Pack<T, n>::word_count : 1> keys(job.choice.spoilers);
   const bool is_across = chunks.axis == 0;
   const int64_t skipped = start * (is_across ? job.in.column_stride : job.in.row_stride);
   for (int64_t plane = 0; plane < job.planes; ++plane) {
@@ -111,6 +113,8 @@ __global__ __launch_bounds__(tuning::workgroup_size) void measure_kernel(const M
                   is_across ? strip.rows : length, keys);
   }
 
+  ScaleChoice choice = job.choice;
+  choice.limit_by(job.amax_limit);
   if constexpr (HasColumns) {
     const ColumnTable<n> table(job.layout);
     table.reduce(keys);
@@ -118,11 +122,11 @@ __global__ __launch_bounds__(tuning::workgroup_size) void measure_kernel(const M
       if (column >= strip.columns) return;
       Offsets block = strip.origin;
       for (const int k : {out, scales}) block[k] += column * job.strips.column_stride(k);
-      chunks.store(block, chunk, scale_for<T>(job.choose_scale, table[column]));
+      chunks.store(block, chunk, choice.scale_for<T>(table[column]));
     });
   } else {
     const uint32_t key = group_reduce(keys.of_all(), job.layout.lanes_in_group, Greater{});
-    if (threadIdx.x == 0) chunks.store(strip.origin, chunk, scale_for<T>(job.choose_scale, key));
+    if (threadIdx.x == 0) chunks.store(strip.origin, chunk, choice.scale_for<T>(key));
   }
 }
 
@@ -152,17 +156,21 @@ __global__ __launch_bounds__(tuning::largest_workgroup) void combine_kernel(
 }
 
 /// Cuts the axis on which a block has more tiles, into enough chunks to fill the GPU.
-static Chunks choose_chunks(const ScaledOperands& operands, const Policy& policy, int64_t strips) {
+static Chunks choose_chunks(const ScaledOperands& operands, int64_t output_bits,
+                            const Policy& policy, int64_t strips) {
   const auto tiles = [&](int axis) { return divide_up(operands.block[axis], policy.tile(axis)); };
   const int axis = tiles(Policy::across) > tiles(Policy::down) ? Policy::across : Policy::down;
   const int64_t wanted = divide_up(tuning::measuring_workgroups, strips);
   const int64_t length = divide_up(tiles(axis), wanted) * policy.tile(axis);
+  const int64_t bits_to_next =
+      axis == Policy::across ? max_of<int64_t>(output_bits, 8) : output_bits;
   return {axis,
           length,
           Divisor(divide_up(operands.block[axis], length)),
-          ScaleArray(operands, 0),
+          ScaleArray(operands),
           static_cast<uint8_t*>(operands.data[out]),
-          operands.axes.axis[axis].stride[out]};
+          output_bits,
+          operands.axes.axis[axis].stride[out] * bits_to_next / 8};
 }
 
 static void combine(const nan8_context& context, const ScaledOperands& operands,
@@ -176,9 +184,10 @@ static void combine(const nan8_context& context, const ScaledOperands& operands,
          Combine{group_bits, lanes, count, chunks, blocks}, lanes);
 }
 
-void measure_scales(const nan8_context& context, DType from, const ScaledOperands& operands,
-                    const rules::ChooseScale& choose_scale) {
-  with_wide_float_type(from, [&]<class In>(In) {
+void measure_scales(const nan8_context& context, const QuantizeJob& job,
+                    const ScaledOperands& operands) {
+  const int output_bits = rules::format_of(job.dequantizes ? job.from : job.to).bits;
+  with_wide_float_type(job.from, [&]<class In>(In) {
     constexpr int n = pack_of<In, uint8_t>;
     const Policy policy(operands, n, {.measures = 1, .applies = 0}, false);
     const bool has_columns = policy.sharing() == Sharing::each_column;
@@ -187,16 +196,17 @@ void measure_scales(const nan8_context& context, DType from, const ScaledOperand
                           operands.block);
     const int64_t planes = operands.planes_share_scales() ? strips.count() : 1;
     const int64_t count = strips.count() / planes;
-    const Measure<In> job{
+    const Measure<In> measure{
         policy.layout(width, policy.tile(Policy::down), has_wide_rows<In>(operands, in, n)),
         matrix_of<const In>(operands, in),
         planes,
-        choose_scale,
-        choose_chunks(operands, policy, count),
+        {job.choose_scale, spoilers_of(job)},
+        job.amax_limit,
+        choose_chunks(operands, output_bits, policy, count),
         strips};
     launch(context, has_columns ? measure_kernel<In, true> : measure_kernel<In, false>,
-           count * job.chunks.count.value(), job, job.layout.lanes);
-    if (job.chunks.count.value() > 1) combine(context, operands, job.chunks);
+           count * measure.chunks.count.value(), measure, measure.layout.lanes);
+    if (measure.chunks.count.value() > 1) combine(context, operands, measure.chunks);
   });
 }
 

@@ -5,8 +5,9 @@
 
 namespace nan8::gpu_backend::quantization {
 
-/// Writes the scales. It uses the codes' memory as its workspace, and leaves garbage there.
-void measure_scales(const nan8_context& context, DType from, const ScaledOperands& operands,
-                    const rules::ChooseScale& choose_scale);
+/// Writes the scales. It uses the output's memory as its workspace, and leaves garbage there.
+/// `operands` are the job's, in any order of the axes.
+void measure_scales(const nan8_context& context, const QuantizeJob& job,
+                    const ScaledOperands& operands);
 
 }  // namespace nan8::gpu_backend::quantization

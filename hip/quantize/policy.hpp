@@ -200,6 +200,7 @@ class Policy {
 inline ScaledOperands with_best_axis_down(ScaledOperands operands, int codes) {
   Axis* axes = operands.axes.axis;
   const bool has_one_scale = operands.has_one_scale();
+  if (operands.scale_layout != ScaleLayout::plain) return operands;
   if (operands.block[1] > 1 && !has_one_scale) return operands;
   const auto merit = [codes](const Axis& axis) {
     return std::pair(axis.stride[codes] == 1, axis.extent);

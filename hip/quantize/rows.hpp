@@ -6,6 +6,10 @@
 
 namespace nan8::gpu_backend::quantization {
 
+/// Whether a pack is moved a quad at a time.
+template <class T, int N>
+inline constexpr bool is_two_accesses = sizeof(T) >= 4 && N == 8;
+
 /// `How` is non-temporal in the last pass over the input.
 template <class T, Access How = Access::non_temporal>
 class RowReader {
@@ -18,7 +22,7 @@ class RowReader {
   template <int N>
   __device__ Pack<T, N> load(Place place) const {
     const T* address = from_.in_wide_row(place.row, place.column);
-    if constexpr (sizeof(T) == 4) {  // two loads that share cache lines, so the first keeps them
+    if constexpr (is_two_accesses<T, N>) {  // they share cache lines, so the first keeps them
       Pack<T, N> pack;
       pack.set_quad(0, load_wide<4, Access::cached>(address));
       pack.set_quad(1, load_wide<4, How>(address + 4));
@@ -37,14 +41,24 @@ class RowReader {
   Matrix<const T> from_;
 };
 
+template <Access How, class T, int N>
+__device__ inline void store_pack(T* to, Pack<T, N> pack) {
+  if constexpr (is_two_accesses<T, N>) {
+    store_wide<How>(to, pack.quad(0));
+    store_wide<How>(to + 4, pack.quad(1));
+  } else {
+    store_wide<How>(to, pack);
+  }
+}
+
 template <class T, int N>
 __device__ inline void store_with_hint(T* to, Pack<T, N> pack, Flag non_temporal) {
   if (scalar_copy(non_temporal)) {
     keep_branch();
-    store_wide<Access::non_temporal>(to, pack);
+    store_pack<Access::non_temporal>(to, pack);
     keep_branch();
   } else {
-    store_wide<Access::cached>(to, pack);
+    store_pack<Access::cached>(to, pack);
   }
 }
 
@@ -64,7 +78,15 @@ class RowWriter {
 
   template <int N>
   __device__ void store_any(Place place, int size, Pack<T, N> pack) const {
-    store_strided(to_.at(place.row, place.column), to_.column_stride, size, pack);
+    T* to = to_.at(place.row, place.column);
+    if constexpr (sizeof(T) == 8 &&
+                  N == 8) {  // a loop over its quads would copy too many registers
+      store_strided(to, to_.column_stride, min_of(size, 4), pack.quad(0));
+      if (size > 4)
+        store_strided(to + 4 * to_.column_stride, to_.column_stride, size - 4, pack.quad(1));
+    } else {
+      store_strided(to, to_.column_stride, size / codes_in<T>, pack);
+    }
   }
 
   __device__ void finish() const {}
@@ -87,7 +109,7 @@ struct HeldPacks {
 
   const Reader reader;
   const LanePacks<N> packs;
-  Pack<Value, N> wide[most_packs];
+  PackOf<Value, N> wide[most_packs];
 
   __device__ HeldPacks(const Reader& reader, const LanePacks<N>& packs)
       : reader(reader), packs(packs) {
@@ -100,7 +122,7 @@ struct HeldPacks {
     }
   }
 
-  static __device__ Pack<Value, N> values_of(Pack<In, N> pack) {
+  static __device__ PackOf<Value, N> values_of(PackOf<In, N> pack) {
     if constexpr (std::is_same_v<In, Value>) {
       return pack;
     } else {
@@ -111,7 +133,7 @@ struct HeldPacks {
     }
   }
 
-  __device__ Pack<Value, N> reload(Place place) const {
+  __device__ PackOf<Value, N> reload(Place place) const {
     return values_of(packs.are_narrow() ? reader.template load_any<N>(place, packs.size())
                                         : reader.template load<N>(place));
   }

@@ -1,7 +1,7 @@
 /// How a lane comes by its scales: by measuring the packs that it holds, or from the caller's
 /// array. There is a class for each Sharing, and each has:
 ///
-///   measure(held, choose), or else read(), and then
+///   measure(held, choice), or else read(), and then
 ///   prepare(encoder)  turns scales into the encoder's factors; all lanes make these calls
 ///   factor(i, e)      that of element `e` in pack `i`
 ///   write()           stores measured scales
@@ -24,11 +24,11 @@ class Scales<Sharing::all, Encoder, N> {
       : array_(array), packs_(packs) {}
 
   template <class Reader>
-  __device__ void measure(const HeldPacks<Reader, N>& held, const rules::ChooseScale& choose) {
+  __device__ void measure(const HeldPacks<Reader, N>& held, const ScaleChoice& choice) {
     using T = Held<typename Reader::In>;
-    GreatestKeys<T, 1> keys;
+    GreatestKeys<T, 1> keys(choice.spoilers);
     held.for_each([&](int, Pack<T, N> pack) { keys.meet(pack); });
-    scale_ = scale_for<T>(choose, greatest_in_group(keys.of_all(), packs_.layout.lanes_in_group));
+    scale_ = choice.scale_for<T>(greatest_in_group(keys.of_all(), packs_.layout.lanes_in_group));
   }
 
   __device__ void read() {
@@ -62,18 +62,18 @@ class Scales<Sharing::each_pack, Encoder, N> {
       : array_(array), packs_(packs) {}
 
   template <class Reader>
-  __device__ void measure(const HeldPacks<Reader, N>& held, const rules::ChooseScale& choose) {
+  __device__ void measure(const HeldPacks<Reader, N>& held, const ScaleChoice& choice) {
     using T = Held<typename Reader::In>;
     std::array<uint32_t, most_packs> keys;
-    keys.fill(uint32_t{GreatestKeys<T, 1>::zero});
+    keys.fill(GreatestKeys<T, 1>::key_of_zero(choice.spoilers));
     held.for_each([&](int i, Pack<T, N> pack) {
-      GreatestKeys<T, 1> of_pack;
+      GreatestKeys<T, 1> of_pack(choice.spoilers);
       of_pack.meet(pack);
 #pragma unroll
       for (int j = 0; j < most_packs; ++j) keys[j] = j == i ? of_pack.of_all() : keys[j];
     });
     keys = wave::reduce(keys, packs_.layout.lanes_in_group, Greater{});
-    scale_ = scale_for<T>(choose, pick(keys, own_pack()));
+    scale_ = choice.scale_for<T>(pick(keys, own_pack()));
   }
 
   __device__ void read() {
@@ -131,12 +131,12 @@ class Scales<Sharing::each_column, Encoder, N> {
       : array_(array), packs_(packs), table_(packs.layout) {}
 
   template <class Reader>
-  __device__ void measure(const HeldPacks<Reader, N>& held, const rules::ChooseScale& choose) {
+  __device__ void measure(const HeldPacks<Reader, N>& held, const ScaleChoice& choice) {
     using T = Held<typename Reader::In>;
-    GreatestKeys<T, Pack<T, N>::word_count> keys;
+    GreatestKeys<T, Pack<T, N>::word_count> keys(choice.spoilers);
     held.for_each([&](int, Pack<T, N> pack) { keys.meet(pack); });
     table_.reduce(keys);
-    table_.for_each_entry([&](int entry) { table_[entry] = scale_for<T>(choose, table_[entry]); });
+    table_.for_each_entry([&](int entry) { table_[entry] = choice.scale_for<T>(table_[entry]); });
   }
 
   __device__ void read() {

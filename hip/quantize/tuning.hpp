@@ -30,6 +30,10 @@ inline constexpr int64_t cached_output_bytes = int64_t{64} << 20 >> size_reducti
 /// Measuring large blocks takes about this many workgroups: enough to keep memory busy.
 inline constexpr int64_t measuring_workgroups = 1024 >> size_reduction_log2 / 2;
 
+/// A call writes up to this many zeros around scales in the 32x8 layout in its own launch. One with
+/// more is long enough to afford a launch that clears the array first.
+inline constexpr int64_t most_padding = int64_t{1} << 19 >> size_reduction_log2 / 2;
+
 /// One launch has at most this many tiles, and this many rows and columns, which fit an int.
 inline constexpr int64_t tiles_in_launch = int64_t{1} << 21 >> size_reduction_log2;
 inline constexpr int64_t extent_of_launch = int64_t{1} << 29 >> size_reduction_log2;

@@ -14,29 +14,36 @@ class CodeLine {
  public:
   constexpr explicit CodeLine(const Format& format)
       : rebias_((rules::f32::bias - format.bias) << rules::f32::mantissa_bits),
-        smallest_normal_(rules::as_float(uint32_t(rebias_) + rules::f32::smallest_normal)),
+        smallest_normal_(uint32_t(rebias_) + rules::f32::smallest_normal),
         subnormal_factor_(float(uint64_t{rules::f32::smallest_normal} << (format.bias - 1))),
         shift_(rules::f32::mantissa_bits - format.mantissa_bits - 16) {}
+
+  /// As float32 bits.
+  constexpr uint32_t smallest_normal() const { return smallest_normal_; }
 
   /// The code is in the upper half of the result. `noise` has 16 bits, and the magnitude of `x` is
   /// at most that of the code after the largest.
   __device__ uint32_t round(float x, uint32_t noise) const {
     // A normal number's place is its own bits, with the format's bias. A subnormal one's is in
     // proportion to its value. Each formula gives too little in the other's range.
-    const int32_t if_normal = __float_as_int(fabsf(x)) - rebias_;
-    const auto if_subnormal = int32_t(fminf(fabsf(x), smallest_normal_) * subnormal_factor_);
+    const uint32_t magnitude = __float_as_uint(fabsf(x));
+    const int32_t if_normal = int32_t(magnitude) - rebias_;
+    const auto if_subnormal =
+        int32_t(__uint_as_float(min_of(magnitude, smallest_normal_)) * subnormal_factor_);
     return (uint32_t(max_of(if_normal, if_subnormal)) >> shift_) + noise;
   }
 
   /// The value of what `round` gave.
   __device__ float magnitude_of(uint32_t rounded) const {
-    const float if_normal = __uint_as_float(((rounded & 0xffff0000) << shift_) + uint32_t(rebias_));
-    return fminf(if_normal, fmaf(if_normal, 2, -smallest_normal_));
+    const uint32_t if_normal = ((rounded & 0xffff0000) << shift_) + uint32_t(rebias_);
+    const float if_subnormal =
+        fmaf(__uint_as_float(if_normal), 2, -__uint_as_float(smallest_normal_));
+    return __uint_as_float(min_of(if_normal, __float_as_uint(if_subnormal)));
   }
 
  private:
   int32_t rebias_;
-  float smallest_normal_;
+  uint32_t smallest_normal_;
   float subnormal_factor_;  ///< takes the smallest normal number to 2^23, as `if_normal` does
   int32_t shift_;
 };

@@ -13,6 +13,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace nan8::device::instructions {
@@ -52,11 +53,28 @@ __device__ inline uint32_t pick_bytes(uint32_t low, uint32_t high) {
   return __byte_perm(low, high, B0 | B1 << 4 | B2 << 8 | B3 << 12);
 }
 
+/// Replaces each byte of `indices`, which is below 8, with that byte of `table`.
+__device__ inline uint32_t look_up(uint64_t table, uint32_t indices) {
+  const uint32_t nibbles = pick_bytes<0, 2, 0, 2>(indices | indices >> 4, 0);
+  return __byte_perm(uint32_t(table), uint32_t(table >> 32), nibbles);
+}
+
+/// A NaN gives one of the bounds.
+__device__ inline float clamp(float x, float bound) { return fminf(fmaxf(x, -bound), bound); }
+
+/// The word of the lane whose number is this one's XOR `mask`, which is below 32.
+__device__ inline int swap_lanes(int word, int mask) { return __shfl_xor_sync(~0U, word, mask); }
+
 /// The unsigned minimum of each 16-bit half.
 __device__ inline uint32_t min_of_halves(uint32_t a, uint32_t b) { return __vminu2(a, b); }
 
 __device__ inline Floats multiply(Floats a, Floats b) {
   return {a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]};
+}
+
+__device__ inline Floats multiply_add(Floats a, Floats b, Floats c) {
+  return {fmaf(a[0], b[0], c[0]), fmaf(a[1], b[1], c[1]), fmaf(a[2], b[2], c[2]),
+          fmaf(a[3], b[3], c[3])};
 }
 
 #else
@@ -92,6 +110,23 @@ __device__ inline uint32_t pick_bytes(uint32_t low, uint32_t high) {
   return __builtin_amdgcn_perm(high, low, B0 | B1 << 8 | B2 << 16 | B3 << 24);
 }
 
+/// Replaces each byte of `indices`, which is below 8, with that byte of `table`.
+__device__ inline uint32_t look_up(uint64_t table, uint32_t indices) {
+  return __builtin_amdgcn_perm(uint32_t(table >> 32), uint32_t(table), indices);
+}
+
+/// A NaN gives one of the bounds.
+__device__ inline float clamp(float x, float bound) {
+#ifdef __AMDGPU__
+  return __builtin_amdgcn_fmed3f(x, -bound, bound);
+#else
+  return fminf(fmaxf(x, -bound), bound);
+#endif
+}
+
+/// The word of the lane whose number is this one's XOR `mask`, which is below 32.
+__device__ inline int swap_lanes(int word, int mask) { return __shfl_xor(word, mask, 32); }
+
 /// The unsigned minimum of each 16-bit half.
 __device__ inline uint32_t min_of_halves(uint32_t a, uint32_t b) {
   using Halves = uint16_t __attribute__((ext_vector_type(2)));
@@ -104,6 +139,37 @@ __device__ inline Floats multiply(Floats a, Floats b) {
   using Pair = float __attribute__((ext_vector_type(2)));
   const Pair low = Pair{a[0], a[1]} * Pair{b[0], b[1]};
   const Pair high = Pair{a[2], a[3]} * Pair{b[2], b[3]};
+  return {low[0], low[1], high[0], high[1]};
+}
+
+/// Fused, and likewise on pairs.
+__device__ inline Floats multiply_add(Floats a, Floats b, Floats c) {
+  using Pair = float __attribute__((ext_vector_type(2)));
+  const auto pair = [&](int i) {
+    return __builtin_elementwise_fma(Pair{a[i], a[i + 1]}, Pair{b[i], b[i + 1]},
+                                     Pair{c[i], c[i + 1]});
+  };
+  const Pair low = pair(0), high = pair(2);
+  return {low[0], low[1], high[0], high[1]};
+}
+
+#endif
+
+// These instructions also apply a scale's exponent. They are given 1, because a block of zeros has
+// the scale 2^-127, which is subnormal, and no source says what they make of that.
+#ifdef __gfx950__
+
+/// Rounds four floats to fp4, into one half of `codes`.
+template <int Half>
+__device__ inline uint32_t encode_fp4(uint32_t codes, Floats x) {
+  codes = __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(codes, x[0], x[1], 1.0F, 2 * Half);
+  return __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(codes, x[2], x[3], 1.0F, 2 * Half + 1);
+}
+
+template <int Half>
+__device__ inline Floats decode_fp4(uint32_t codes) {
+  const auto low = __builtin_amdgcn_cvt_scalef32_pk_f32_fp4(codes, 1.0F, 2 * Half);
+  const auto high = __builtin_amdgcn_cvt_scalef32_pk_f32_fp4(codes, 1.0F, 2 * Half + 1);
   return {low[0], low[1], high[0], high[1]};
 }
 

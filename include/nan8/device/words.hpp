@@ -23,6 +23,14 @@ constexpr uint32_t select_bits(uint32_t mask, uint32_t yes, uint32_t no) {
   return (yes & mask) | (no & ~mask);
 }
 
+/// Byte `Byte` of each of four words.
+template <int Byte>
+__device__ inline uint32_t gather_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+  using instructions::pick_bytes;
+  return pick_bytes<0, 1, 4, 5>(pick_bytes<Byte, 4 + Byte, 0, 0>(a, b),
+                                pick_bytes<Byte, 4 + Byte, 0, 0>(c, d));
+}
+
 /// The most significant byte of each element.
 template <class T>
 __device__ inline uint32_t top_bytes(Pack<T, 4> x) {
@@ -63,6 +71,15 @@ __device__ inline float to_float(BitsOf<T> bits) {
   } else {
     return __uint_as_float(uint32_t{bits} << (32 - 8 * sizeof(T)));
   }
+}
+
+/// The values of elements 4 * quad to 4 * quad + 3.
+template <class T, int N>
+__device__ inline Floats to_floats(Pack<T, N> x, int quad) {
+  Floats values;
+#pragma unroll
+  for (int e = 0; e < 4; ++e) values[e] = to_float<T>(x.bits(4 * quad + e));
+  return values;
 }
 
 /// `x` must be exact in `T`, unless that is float16.
