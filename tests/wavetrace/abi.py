@@ -31,6 +31,7 @@ DTYPES: dict[str, tuple[int, type]] = {
     "u64": (16, np.uint64),
     "bool": (17, np.bool_),
     "e8m0": (18, ml_dtypes.float8_e8m0fnu),
+    "e2m1": (19, ml_dtypes.float4_e2m1fn),  # in an array, only a label for bytes of two codes
 }
 CODES = {np.dtype(dtype): code for code, dtype in DTYPES.values()}
 
@@ -38,7 +39,7 @@ CODES = {np.dtype(dtype): code for code, dtype in DTYPES.values()}
 ENUMERATIONS = {
     "overflow": ("saturate", "saturate_inf", "nan"),
     "nan": ("propagate", "ignore", "assume_none"),
-    "scale_rule": ("default", "exact", "pow2_ceil", "pow2_floor", "reciprocal"),
+    "scale_rule": ("default", "exact", "pow2_ceil", "pow2_floor", "reciprocal", "pow2_even"),
 }
 
 
@@ -54,6 +55,10 @@ class Tensor(ctypes.Structure):
 
 class Scalar(ctypes.Structure):
     _fields_ = (("dtype", c_int32), ("value", c_double))
+
+
+class Seed(ctypes.Structure):
+    _fields_ = (("value", ctypes.c_uint64), ("array", POINTER(Tensor)))
 
 
 class Context(ctypes.Structure):
@@ -85,6 +90,10 @@ class QuantizeOptions(ctypes.Structure):
         ("bound", POINTER(Scalar)),
         ("amax_limit", POINTER(Scalar)),
         ("min_scale", POINTER(Scalar)),
+        ("seed", POINTER(Seed)),
+        ("amax_out", POINTER(Tensor)),
+        ("amax_limit_array", POINTER(Tensor)),
+        ("scale_layout", c_int64),
     )
 
 
@@ -119,7 +128,7 @@ def strides(shape: Sequence[int], order: str) -> list[int]:
 
 def tensor(address: int, dtype: Any, shape: Sequence[int], steps: Sequence[int]) -> Any:
     code = CODES[np.dtype(dtype)]
-    return byref(Tensor(address, code, len(shape), integers(shape), integers(steps)))
+    return ctypes.pointer(Tensor(address, code, len(shape), integers(shape), integers(steps)))
 
 
 def pointer_to(reference: Any) -> Any:
@@ -129,6 +138,10 @@ def pointer_to(reference: Any) -> Any:
 
 def scalar(value: float) -> Any:
     return byref(Scalar(DTYPES["f64"][0], value))
+
+
+def seed(value: int, array: Any = None) -> Any:
+    return ctypes.pointer(Seed(value, array))
 
 
 def call(

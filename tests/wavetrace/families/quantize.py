@@ -1,89 +1,40 @@
 """Quantization with computed and given scales, and the way back."""
 
-import math
 from collections.abc import Callable
+from ctypes import c_int32
 from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from .. import abi, reference
-from ..errors import TraceError, choice
+from ..errors import choice
 from ..memory import Array
 from ..problem import Problem
-from ..workloads import parse_shape
+from ..stochastic import Seed
+from .scaling import E2M1, Blocks, choose_scales, in_32x8, products, scaled_codes
 
-E8M0 = ml_dtypes.float8_e8m0fnu
-
-
-class Blocks:
-    """Which scale each element has."""
-
-    def __init__(self, shape: tuple[int, ...], name: str) -> None:
-        named = {"tensor": (-1, -1), "token": (1, -1), "column": (-1, 1)}
-        block = named.get(name) or parse_shape(name)
-        if len(shape) < 2 or len(block) != 2:
-            raise TraceError("the shape needs at least two axes, and the block two")
-        self.argument = None if name == "tensor" else abi.integers(block)
-        self.height, self.width = shape[-2:]
-        if name == "tensor":
-            self.height = math.prod(shape[:-1])
-        plane = self.height, self.width
-        self.rows, self.columns = (n if b < 0 else b for n, b in zip(plane, block, strict=True))
-        self.counts = -(-self.height // self.rows), -(-self.width // self.columns)
-        self.scale_shape = () if name == "tensor" else (*shape[:-2], *self.counts)
-
-    def of(self, at: Array) -> Array:
-        line, column = np.divmod(at, self.width)
-        plane, row = np.divmod(line, self.height)
-        band = plane * self.counts[0] + row // self.rows
-        return np.asarray(band * self.counts[1] + column // self.columns)
-
-    def largest_magnitudes(self, x: Array) -> Array:
-        """Magnitudes order as their codes do, and NumPy is far quicker with integers."""
-        bits = np.dtype(f"u{x.itemsize}")
-        largest = np.array(reference.largest(x.dtype), x.dtype).view(bits)
-        magnitudes = x.view(bits) & np.iinfo(bits).max // 2
-        if magnitudes.max() > largest:
-            magnitudes[magnitudes > largest] = 0
-        planes = magnitudes.reshape(-1, self.height, self.width)
-        if self.rows > 1:
-            bands = range(0, self.height, self.rows)
-            planes = np.stack([planes[:, row : row + self.rows].max(axis=1) for row in bands], 1)
-        found = np.maximum.reduceat(planes, range(0, self.width, self.columns), axis=2)
-        return to_float32(found.view(x.dtype))
-
-    def random_scales(self, dtype: Any) -> Array:
-        exponents = np.random.default_rng(1).uniform(-9, 1, self.scale_shape)
-        return np.asarray(np.exp2(exponents)).astype(np.float32).astype(dtype)
+NUMBER = np.float32(0.0123)  # the scale of the operations whose names end in _scalar
+AMAX_LIMIT = np.array(2.25, np.float32)
 
 
-def to_float32(x: Array) -> Array:
-    """A finite float64 stays finite."""
-    return reference.cast(x, np.float32) if x.itemsize == 8 else x.astype(np.float32)
+def is_set(name: str, value: str) -> bool:
+    return choice(name, value, "no", "yes") == "yes"
 
 
-def choose_scales(amax: Array, bound: float, rule: str, dtype: Any) -> Array:
-    if rule == "default":
-        rule = "pow2_ceil" if dtype == E8M0 else "exact"
-    wide = amax.astype(np.float64)
-    rules: dict[str, Callable[[], Array]] = {
-        "exact": lambda: amax / np.float32(bound),
-        "reciprocal": lambda: amax * (1 / np.float32(bound)),
-        "pow2_ceil": lambda: np.exp2(np.ceil(np.log2(wide / bound))),
-        "pow2_floor": lambda: np.exp2(np.floor(np.log2(wide)) - np.floor(np.log2(bound))),
-    }
-    scales = rules[rule]()
-    return np.asarray(np.maximum(scales, 2.0 ** (-127 if dtype == E8M0 else -126)).astype(dtype))
+def scales_output(p: Problem, blocks: Blocks, dtype: Any, layout: str, chosen: Any) -> Any:
+    if layout != "32x8":
+        return p.output("scale", dtype, blocks.scale_shape, lambda at: chosen().take(at), layout)
+    tiled = in_32x8(chosen())
+    return p.output("scale", dtype, tiled.shape, tiled.take)
 
 
-def scaled_codes(x: Array, scales: Array, to: Any, divides: bool, overflow: str) -> Array:
-    x, scales, bound = to_float32(x), scales.astype(np.float32), reference.largest(to)
-    scaled = x / scales if divides else x * (1 / scales)
-    if overflow != "nan":
-        scaled = np.clip(scaled, -bound, bound)
-    return reference.cast(np.where(np.isfinite(x), scaled, x), to, overflow)
+def amax_output(p: Problem, x: Array) -> Any:
+    """It starts as the garbage that fills any output, which is a negative number."""
+    amax = Blocks(x.shape, "tensor").largest_magnitudes(x)
+    tensor = p.output("amax_out", np.float32, (), amax.take)
+    p.outputs[-1].buffer.written.fill(1)
+    return tensor
 
 
 def quantize(
@@ -96,30 +47,69 @@ def quantize(
     overflow: str = "saturate",
     out: str = "plain",
     scales: str = "plain",
+    seed: str = "none",
+    amax_out: str = "no",
+    amax_limit: str = "no",
 ) -> None:
-    """`scale` is the scales' type. `out` and `scales` are layouts, so `transposed` or not."""
-    (x, tensor), blocks = p.data(), Blocks(p.shape, block)
-    dtype, scale_type, is_static = p.type(to), p.type(scale), p.operation == "quantize_static"
-    divides = choice("divide", divide, "no", "yes") == "yes"
-    options = abi.options(abi.QuantizeOptions, overflow=overflow, scale_rule=rule, divide=divides)
+    """`scale` is the scales' type, which is e8m0 for `to=e2m1`.
+
+    `out` and `scales` are layouts, so `transposed` or not, and `scales` may be `32x8`.
+    """
+    is_static, is_number = p.operation.endswith("_static"), p.operation.endswith("_scalar")
+    (x, tensor), blocks = p.data(), Blocks(p.shape, "tensor" if is_number else block)
+    dtype, scale_type = p.type(to), p.type("e8m0" if to == "e2m1" else scale)
+    divides, is_limited = is_set("divide", divide), is_set("amax_limit", amax_limit)
+    noise = Seed(p, seed)
+    options = abi.options(
+        abi.QuantizeOptions,
+        overflow=overflow,
+        scale_rule=rule,
+        divide=divides,
+        seed=noise.argument,
+        amax_out=amax_output(p, x) if is_set("amax_out", amax_out) else None,
+        amax_limit_array=p.input("amax_limit", AMAX_LIMIT) if is_limited else None,
+        scale_layout=scales == "32x8",
+    )
+
+    def spoils(x: Array) -> Array:
+        return np.asarray(np.isnan(x) | (overflow != "saturate_inf"))
 
     @cache
     def all_scales() -> Array:
-        if is_static:
-            return blocks.random_scales(scale_type)
-        amax = blocks.largest_magnitudes(x)
-        return choose_scales(amax, reference.largest(dtype), rule, scale_type)
+        if is_static or is_number:
+            return np.array(NUMBER) if is_number else blocks.random_scales(scale_type)
+        amax = blocks.largest_magnitudes(x, spoils if dtype == E2M1 else None)
+        if is_limited:
+            amax = np.where(np.isfinite(amax), np.minimum(amax, AMAX_LIMIT), amax)
+        return choose_scales(amax, dtype, rule, scale_type).reshape(blocks.scale_shape)
 
     def codes(at: Array) -> Array:
-        return scaled_codes(x.take(at), all_scales().take(blocks.of(at)), dtype, divides, overflow)
+        own = all_scales().take(blocks.of(at))
+        return scaled_codes(
+            x.take(at), own, dtype, divides, overflow, lambda y: noise.round(y, dtype, at)
+        )
 
-    q = p.output("q", dtype, p.shape, codes, out)
-    if is_static:
-        p.call(tensor, p.input("scale", all_scales(), scales), blocks.argument, q, options)
+    def values(at: Array) -> Array:
+        return products(codes(at), all_scales().take(blocks.of(at)), p.dtype)
+
+    def pairs(at: Array) -> Array:
+        return (codes(2 * at).view(np.uint8) | codes(2 * at + 1).view(np.uint8) << 4).view(E2M1)
+
+    if p.operation.startswith("fake"):
+        results = [abi.CODES[np.dtype(dtype)], p.output("out", p.dtype, p.shape, values, out)]
+    elif dtype == E2M1:
+        results = [p.output("q", dtype, (*p.shape[:-1], p.shape[-1] // 2), pairs, out)]
     else:
-        shape = blocks.scale_shape
-        chosen = p.output("scale", scale_type, shape, lambda at: all_scales().take(at), scales)
-        p.call(tensor, blocks.argument, q, chosen, options)
+        results = [p.output("q", dtype, p.shape, codes, out)]
+
+    if is_number:
+        out_scale = [None] if p.operation == "quantize_scalar" else []
+        p.call(tensor, abi.scalar(float(NUMBER)), *results, *out_scale, options)
+    elif is_static:
+        p.call(tensor, p.input("scale", all_scales(), scales), blocks.argument, *results, options)
+    else:
+        chosen = scales_output(p, blocks, scale_type, scales, all_scales)
+        p.call(tensor, blocks.argument, *results, chosen, options)
 
 
 def dequantize(
@@ -130,15 +120,27 @@ def dequantize(
     out: str = "plain",
     scales: str = "plain",
 ) -> None:
-    (q, tensor), blocks, dtype = p.data("q"), Blocks(p.shape, block), p.type(to)
-    given = blocks.random_scales(p.type(scale))
+    """The shape is `q`'s. In e2m1 it counts pairs, and only `data=bits` fills both of a pair.
+
+    `dequantize_with_layout` has its scales in the 32x8 layout.
+    """
+    (q, tensor), dtype, is_number = p.data("q"), p.type(to), p.operation.endswith("_scalar")
+    if p.dtype == E2M1:
+        nibbles = np.stack([q.view(np.uint8) & 15, q.view(np.uint8) >> 4], axis=-1)
+        q = nibbles.reshape(*q.shape[:-1], -1).view(E2M1)
+    blocks = Blocks(q.shape, "tensor" if is_number else block)
+    given = np.array(NUMBER) if is_number else blocks.random_scales(p.type(scale))
 
     def expected(at: Array) -> Array:
-        product = q.take(at).astype(np.float32) * given.take(blocks.of(at)).astype(np.float32)
-        return reference.with_plain_nans(reference.cast(product, dtype))
+        return products(q.take(at), given.take(blocks.of(at)), dtype)
 
-    result = p.output("out", dtype, p.shape, expected, out)
-    p.call(tensor, p.input("scale", given, scales), blocks.argument, result)
+    result = p.output("out", dtype, q.shape, expected, out)
+    if is_number:
+        p.call(tensor, abi.scalar(float(NUMBER)), result)
+    elif p.operation == "dequantize_with_layout":
+        p.call(tensor, p.input("scale", in_32x8(given)), blocks.argument, c_int32(1), result)
+    else:
+        p.call(tensor, p.input("scale", given, scales), blocks.argument, result)
 
 
 def to_fnuz(p: Problem, block: str = "token", scale: str = "f32") -> None:
@@ -157,7 +159,11 @@ def to_fnuz(p: Problem, block: str = "token", scale: str = "f32") -> None:
 
 
 BUILDERS: dict[str, Callable[..., None]] = {
-    **dict.fromkeys(["quantize", "quantize_static"], quantize),
-    "dequantize": dequantize,
+    **{
+        f"{fake}quantize{scales}": quantize
+        for fake in ("", "fake_")
+        for scales in ("", "_static", "_scalar")
+    },
+    **dict.fromkeys(["dequantize", "dequantize_scalar", "dequantize_with_layout"], dequantize),
     "to_fnuz": to_fnuz,
 }
