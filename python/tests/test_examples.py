@@ -35,7 +35,9 @@ def test_quantize_checkpoint():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_python(page):
-    pytest.importorskip("torch")
+    for framework in ("torch", "jax"):
+        if re.search(rf">>> import .*\b{framework}\b", page.read_text()):
+            pytest.importorskip(framework)
     examples = doctest.DocTestParser().get_doctest(
         page.read_text().replace("```", ""), {}, page.name, None, 0
     )
