@@ -118,6 +118,21 @@ TEST_P(FakeQuantize, EdgeValuesInEveryFormatAndPolicy) {
   }
 }
 
+/// With no NaN or Inf beside them, the values meet the fast paths.
+TEST_P(FakeQuantize, EveryFiniteBfloat16) {
+  Codes codes = every_code(bfloat16);
+  std::erase_if(codes, [](uint64_t code) { return !std::isfinite(oracle::value(bfloat16, code)); });
+  const Array x = array(bfloat16, codes);
+  const Array scale = array(float32, codes_of(float32, {0.75}));
+  for (const DType format : fp8_types) {
+    const Recipe recipe{.format = format, .divide = format == float8_e5m2fnuz, .is_fake = true};
+    EXPECT_TRUE(quantizes(x, scale, per_tensor, recipe, {x.shape()}));
+  }
+  const Recipe limited{
+      .format = fp4, .scale_type = float8_e8m0fnu, .amax_limit = 4, .is_fake = true};
+  EXPECT_TRUE(quantizes(x, {1, 32}, limited, {x.shape()}));
+}
+
 TEST_P(Training, AmaxOutIsRaisedAndNeverLowered) {
   Random random(72);
   for (const auto& [in, block] : usual_cases()) {

@@ -49,6 +49,12 @@ HWY_NOINLINE void apply_to_bands(const Op& shared_op, const TileRows& shared_row
   }
 }
 
+/// Whether a vector of floats has one factor, which a shift of its column finds.
+inline bool has_vectors_within_blocks(const TileRows& rows) {
+  return rows.blocks_across == 1 ||
+         (std::has_single_bit(uint64_t(rows.block_columns)) && rows.block_columns >= lanes<float>);
+}
+
 /// `rows.scales` holds each block's factor. Where a vector may span blocks, the factors are first
 /// spread out to one for each column.
 template <class Op>
@@ -57,8 +63,7 @@ void apply_scales(const Op& op, const TileRows& rows) {
   const auto factors_in = [&](int64_t band) {
     return reinterpret_cast<const float*>(rows.scales) + band * rows.blocks_across;
   };
-  if (rows.blocks_across == 1 ||
-      (std::has_single_bit(block_width) && block_width >= lanes<float>)) {
+  if (has_vectors_within_blocks(rows)) {
     const int shift = bits_for(rows.block_columns);
     return apply_to_bands(op, rows, [&](int64_t band) HWY_ATTR {
       return [shift, factors = factors_in(band)](int64_t at)

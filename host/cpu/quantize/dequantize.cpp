@@ -1,8 +1,5 @@
 #include "host/cpu/quantize/dequantize.hpp"
 
-#include <algorithm>
-#include <span>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/cpu/quantize/dequantize.cpp"
 #include <hwy/foreach_target.h>
@@ -55,20 +52,10 @@ struct Dequantize {
   }
 };
 
-/// Whether every scale is above zero and keeps `largest_code` at or below `ceiling`.
-bool are_scales_moderate(const TileRows& rows, float largest_code, uint32_t ceiling) {
-  uint32_t below_largest = 0;  // 0 wraps around, and negative scales have large bits anyway
-  for (const uint32_t scale : std::span(rows.scales, rows.blocks())) {
-    below_largest = std::max(below_largest, scale - 1);
-  }
-  return below_largest < f32::largest &&
-         rules::bits_of(largest_code * rules::as_float(below_largest + 1)) <= ceiling;
-}
-
 void dequantize_tile(DType to, DType from, const TileRows& rows) {
   const rules::Format format = rules::format_of(from);
-  const float largest_code = rules::as_float(
-      rules::widen_magnitude(rules::format_of(DType::float32), format, uint32_t(format.largest())));
+  const uint32_t largest_code =
+      rules::widen_magnitude(rules::format_of(DType::float32), format, uint32_t(format.largest()));
   const DType fp8 = from == DType::float4_e2m1fn_x2 ? fp4_stand_in : from;
   with_wide_float_type(to, [&]<class To>(To) HWY_ATTR {
     const bool is_moderate =

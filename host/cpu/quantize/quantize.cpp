@@ -10,6 +10,7 @@
 #include "host/cpu/quantize/dequantize.hpp"
 #include "host/cpu/quantize/fp4-inl.hpp"
 #include "host/cpu/quantize/measure-inl.hpp"
+#include "host/cpu/quantize/round_trip-inl.hpp"
 #include "host/cpu/quantize/tile_scales.hpp"
 #include "host/cpu/runtime/isa.hpp"
 #include "host/cpu/simd/narrow-inl.hpp"
@@ -150,6 +151,9 @@ class TileQuantizer {
     if (job_.amax_out != nullptr)
       raise_to(*job_.amax_out, int32_t(Measure<From>::survey(rows).amax));
     if (!needs_codes()) return encode(rows);
+    // Measuring has made NaN the scale of any fp4 block that the fast path would get wrong.
+    if (RoundTrip<From>::serves(job_, rows) && (is_fp4_ || Measure<From>::survey(rows).is_finite))
+      return RoundTrip<From>::run(job_, rows, with_factors(rows).scales);
     encode(rows.into_codes());
     if (job_.dequantizes) {
       if (is_fp4_) recode_fp4(rows);
@@ -163,8 +167,10 @@ class TileQuantizer {
  private:
   bool needs_codes() const { return is_fp4_ || job_.dequantizes; }
 
+  TileRows with_factors(const TileRows& rows) const { return job_.divide ? rows : inverted(rows); }
+
   void encode(const TileRows& scaled) const {
-    const TileRows rows = job_.divide ? scaled : inverted(scaled);
+    const TileRows rows = with_factors(scaled);
     if constexpr (rules::can_round_stochastically(rules::format_of(dtype_of<From>))) {
       if (rows.noise != nullptr) {
         const Stochastically rounding{StochasticRounding(rules::format_of(job_.to)), rows.noise};
