@@ -29,7 +29,7 @@ class Policy {
         group_bits_[axis] = tuning::transposed_side_bits - cell_bits(axis);
       group_bits_[down] = std::min(group_bits_[down], most_groups_bits() - group_bits_[across]);
     } else if (pass.applies) {
-      choose_groups();
+      choose_groups(runs_down(operands));
     } else if (sharing_ == Sharing::each_column) {
       group_bits_[across] = tuning::workgroup_size_log2 - lane_bits_[down];
     } else {
@@ -123,8 +123,18 @@ class Policy {
     }
   }
 
+  /// Whether an operand has long, contiguous columns, as a transposed input has when fp4 codes fix
+  /// the rows' direction. Its accesses are narrow, but a tall tile still uses whole cache lines.
+  static bool runs_down(const ScaledOperands& operands) {
+    const Axis* axes = operands.axes.axis;
+    const auto runs = [&](int k) { return axes[1].stride[k] == 1 && axes[0].stride[k] > 1; };
+    return axes[1].extent >= tuning::cache_line &&
+           (runs(ScaledOperands::in) || runs(ScaledOperands::out));
+  }
+
   /// Fills the workgroup with groups, in the shape that takes the fewest tiles, or else the widest.
-  void choose_groups() {
+  /// With `prefers_tall` it is the tallest that is allowed.
+  void choose_groups(bool prefers_tall) {
     const int least = sharing_ == Sharing::each_column ? tuning::narrowest_tile_bits : 0;
     const int bits = std::clamp(tuning::workgroup_size_log2 - lane_bits_[across] - lane_bits_[down],
                                 least, most_groups_bits());
@@ -138,6 +148,7 @@ class Policy {
       if (tiles > fewest || (x < bits && cuts_blocks(down))) continue;
       fewest = tiles;
       group_bits_ = {x, bits - x};
+      if (prefers_tall) break;
     }
   }
 
