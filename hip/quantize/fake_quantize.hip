@@ -1,5 +1,6 @@
 /// fake_quantize. It makes no codes: a value is rounded as a float, to the format's spacing, and
 /// multiplied by its scale again. So the format and the way of rounding can both be data.
+#include "hip/quantize/code_line.hpp"
 #include "hip/quantize/dequantize.hpp"
 #include "hip/quantize/noise.hpp"
 #include "hip/quantize/passes.hpp"
@@ -113,7 +114,7 @@ class FakeQuantize : public EncoderDefaults {
   uint32_t largest_;
   uint32_t infinite_code_;  ///< 0 if there is none
   Products<To> products_;
-  device::detail::CodeLine line_;
+  CodeLine line_;
   PackNoise noise_;
 };
 

@@ -44,7 +44,7 @@ struct Launch {
 
 /// On CDNA, eight waves on a SIMD leave each 64 registers, and let two of the largest workgroups
 /// share a compute unit. That is too few for a wider input, for several scales to divide by, for a
-/// transposed output, and for a chip that has to round in software.
+/// transposed output, for an encoder that isn't lean, and for a chip that has to round in software.
 template <class In, Sharing How, class Encoder, class Writer>
 inline constexpr int resident_waves =
     Encoder::is_lean && wave::size == 64 &&

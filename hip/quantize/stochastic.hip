@@ -1,5 +1,6 @@
 /// The kernels that round stochastically, to fp8 or to fp4. Chips disagree on their instructions
 /// for that, so it is done in integers.
+#include "hip/quantize/code_line.hpp"
 #include "hip/quantize/fp4_encoder.hpp"
 #include "hip/quantize/noise.hpp"
 #include "hip/quantize/passes.hpp"
@@ -55,7 +56,7 @@ class StochasticFp8Encoder : public EncoderDefaults {
   }
 
   Scaling scaling_;
-  device::detail::CodeLine line_;
+  CodeLine line_;
   uint32_t signs_of_zeros_;  ///< all ones if the format has -0
   PackNoise noise_;
 };

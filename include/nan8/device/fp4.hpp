@@ -61,8 +61,9 @@ __device__ inline uint32_t encode_fp4(EightFloats scaled, [[maybe_unused]] Pack<
 #endif
 }
 
-/// The same, but stochastically. It finds a magnitude's place among the codes as CodeLine does,
-/// with 16 bits of fraction, but fp4's short range allows a shorter way.
+/// The same, but stochastically. The noise is added to a magnitude's place among the codes, which
+/// has 16 bits of fraction: 2.25 lies at 4.25, a quarter of the way from the code of 2 to that
+/// of 3.
 template <class T>
 __device__ inline uint32_t encode_fp4(const EightFloats& scaled, Pack<T, 8> x, float bound,
                                       Pack<uint16_t, 8> noise) {

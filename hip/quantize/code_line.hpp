@@ -1,18 +1,17 @@
 /// Where a magnitude lies among a format's codes, which is what stochastic rounding needs to know.
-/// Part of nan8/device.hpp.
 #pragma once
 
-#include "nan8/device/words.hpp"
+#include "hip/runtime/platform.hpp"
 #include "nan8/rules/scaling.hpp"
 
-namespace nan8::device::detail {
+namespace nan8::gpu_backend::quantization {
 
 /// Think of the codes of fp8 or fp4 as whole numbers on a line. In fp4, 2 has the code 4 and 3 has
 /// the code 5, so 2.25 lies at 4.25. Adding noise from 0 up to 1, and dropping the fraction, takes
 /// it to 5 one time in four. The format is data, so one kernel serves them all.
 class CodeLine {
  public:
-  constexpr explicit CodeLine(const Format& format)
+  constexpr explicit CodeLine(const rules::Format& format)
       : rebias_((rules::f32::bias - format.bias) << rules::f32::mantissa_bits),
         smallest_normal_(uint32_t(rebias_) + rules::f32::smallest_normal),
         subnormal_factor_(float(uint64_t{rules::f32::smallest_normal} << (format.bias - 1))),
@@ -48,4 +47,4 @@ class CodeLine {
   int32_t shift_;
 };
 
-}  // namespace nan8::device::detail
+}  // namespace nan8::gpu_backend::quantization
