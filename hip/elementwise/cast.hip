@@ -24,7 +24,8 @@ struct StochasticCast {
 
 namespace {
 
-void cast_stochastically(const nan8_context& context, const CastJob& job) {
+void cast_stochastically(const nan8_context& context, const CastJob& job,
+                         const NoiseSource& noise) {
   const rules::Format to = rules::format_of(job.to);
   with_type<float, bfloat16, float16>(job.from, [&]<class From>(From) {
     const DType stored = to.bytes() == 1 ? DType::uint8 : job.to;
@@ -33,7 +34,7 @@ void cast_stochastically(const nan8_context& context, const CastJob& job) {
         throw UnlistedType(job.to);
       } else {
         const device::StochasticCast<To, From> cast(job.overflow, to);
-        map<To, From>(context, job.operands, StochasticCast<To, From>{*job.noise, cast});
+        map<To, From>(context, job.operands, StochasticCast<To, From>{noise, cast});
       }
     });
   });
@@ -42,7 +43,7 @@ void cast_stochastically(const nan8_context& context, const CastJob& job) {
 }  // namespace
 
 void run(const nan8_context& context, const CastJob& job) {
-  if (job.noise) return cast_stochastically(context, job);
+  if (job.noise) return cast_stochastically(context, job, *job.noise);
   with_cast_types(job, [&]<class To, class From>(To, From) {
     map<To, From>(context, job.operands, device::Cast<To, From>(job.overflow));
   });

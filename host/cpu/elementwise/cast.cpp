@@ -74,7 +74,8 @@ struct BetweenFp8 {
 template <class Op>
 void convert(const nan8_context& context, const CastJob& job, const Op& op) {
   if (!job.noise) return map(context, job.operands, op);
-  cast_stochastically(context, job, [&](const Rows& rows) HWY_ATTR { map_rows(op, rows); });
+  cast_stochastically(context, job, job.noise->philox(),
+                      [&](const Rows& rows) HWY_ATTR { map_rows(op, rows); });
 }
 
 void run_cast(const nan8_context& context, const CastJob& job) {

@@ -53,8 +53,7 @@ HWY_NOINLINE void round_chunk(DType to, const BitsOf<From>* x, const uint16_t* n
 
 /// `convert` casts rows of float32 to the job's result.
 inline void cast_stochastically(const nan8_context& context, const CastJob& job,
-                                Callback<const Rows&> convert) {
-  const rules::Philox philox = job.noise->philox();
+                                rules::Philox philox, Callback<const Rows&> convert) {
   const WriteNoise write_noise = noise_writer(context);
   const int out_bytes = rules::format_of(job.to).bytes();
   const int64_t row_positions = job.operands.axes.axis[1].stride[MapOperands::position];
