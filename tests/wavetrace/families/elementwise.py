@@ -1,5 +1,6 @@
 """Casts, minimum and maximum, classification, and the scan."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any
 
@@ -10,16 +11,23 @@ from ..errors import choice
 from ..memory import Array
 from ..problem import Problem
 from ..reference import Ordering
+from ..stochastic import Seed
 
 
-def cast(p: Problem, to: str = "fp8", overflow: str = "saturate", out: str = "plain") -> None:
-    (x, tensor), dtype = p.data(), p.type(to)
+class CastOptions(ctypes.Structure):
+    _fields_ = (*abi.CastOptions._fields_, ("seed", ctypes.POINTER(abi.Seed)))
+
+
+def cast(
+    p: Problem, to: str = "fp8", overflow: str = "saturate", out: str = "plain", seed: str = "none"
+) -> None:
+    (x, tensor), dtype, noise = p.data(), p.type(to), Seed(p, seed)
 
     def expected(at: Array) -> Array:
-        return reference.cast(x.take(at), dtype, overflow)
+        return reference.cast(noise.round(x.take(at), dtype, at), dtype, overflow)
 
     result = p.output("out", dtype, p.shape, expected, out)
-    p.call(tensor, result, abi.options(abi.CastOptions, overflow=overflow))
+    p.call(tensor, result, abi.options(CastOptions, overflow=overflow, seed=noise.argument))
 
 
 def operand(p: Problem, name: str, kind: str) -> tuple[Array, Any]:
