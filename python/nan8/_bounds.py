@@ -38,7 +38,11 @@ def round_inward(library: Library, bound: Array, x: Array, is_lower: bool) -> Ar
     goes_outward = bound > 0 if is_lower else bound < 0
     bits = library.view(nearest, f"int{8 * size}")
     step = 2 * library.convert(goes_outward, bits.dtype) - 1
-    bits = bits + step * library.convert(is_outside, bits.dtype)
-    if name.endswith("fnuz"):  # where -0 would be, these have their NaN
-        bits = bits * library.convert(~is_outside | (bits != -128), bits.dtype)
+    step = step * library.convert(is_outside, bits.dtype)
+    if name.endswith("fnuz"):  # these lack -0, whose code is their NaN
+        is_negative = bound < 0
+        bits = bits + -128 * library.convert(is_negative & (bits == 0), bits.dtype) + step
+        bits = bits * library.convert(~is_negative | (bits != -128), bits.dtype)
+    else:
+        bits = bits + step
     return library.in_place_of(nearest, library.view(bits, name))

@@ -1,7 +1,5 @@
 #include "python/src/call.hpp"
 
-#include <sys/mman.h>
-
 #include "python/src/arguments.hpp"
 #include "python/src/dtypes.hpp"
 #include "python/src/numpy_arrays.hpp"
@@ -13,16 +11,6 @@ namespace {
 /// A smaller call keeps the GIL. Giving it up costs little, but getting it back from a busy thread
 /// can take milliseconds.
 constexpr uint64_t elements_worth_the_gil = 1 << 16;
-
-/// Without huge pages, faulting in a large new tensor takes longer than the call. NumPy asks for
-/// them itself, but PyTorch doesn't.
-void ask_for_huge_pages(const nan8_tensor& dense) {
-  constexpr uint64_t page = 2 << 20;
-  const uint64_t bytes = size_of(shape_of(dense)) * bytes_of(dense.dtype);
-  const uint64_t skip = -reinterpret_cast<uintptr_t>(dense.data) % page;
-  if (bytes >= 2 * page)
-    madvise(static_cast<char*>(dense.data) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
-}
 
 /// Packed fp4 may always be held as uint8, and with `stores_bits` any type may be as its stand-in.
 void check_given(const Operand& out, const Result& result, bool stores_bits) {
@@ -80,9 +68,7 @@ class PythonCall final : Adapter {
 
   nb::object hand_over() const {
     for (const Operand& operand : operands_) {
-      if (operand.role != Operand::given_output) continue;
-      operand.commit();
-      if (!hooks_.mark_written.is_none()) invoke(hooks_.mark_written, operand.array);
+      if (operand.role == Operand::given_output) operand.commit();
     }
     if (result_count() == 1) return returned(operands_[first_result_]);
     nb::object tuple = checked(PyTuple_New(result_count()));
@@ -107,9 +93,7 @@ class PythonCall final : Adapter {
 
   nb::object allocate(Shape shape, nan8_dtype dtype) const {
     if (hooks_.empty.is_none()) return numpy::empty(shape, dtype);
-    const Extents strides = row_major_strides(shape);
-    return invoke(hooks_.empty, operands_[0].array, dtype, as_tuple(shape),
-                  as_tuple({strides.data(), shape.size()}));
+    return invoke(hooks_.empty, operands_[0].array, dtype, as_tuple(shape));
   }
 
   nb::object allocate(const Result& result) const {
@@ -130,9 +114,7 @@ class PythonCall final : Adapter {
       check_given(out, result, hooks_.stores_bits.is(Py_True));
       return out.tensor;
     }
-    const Operand& made = open("the result", allocate(result), Operand::new_output);
-    if (!has_gpu && !hooks_.empty.is_none()) ask_for_huge_pages(made.tensor);
-    return made.tensor;
+    return open("the result", allocate(result), Operand::new_output).tensor;
   }
 
   void open_scratch(Operand& scratch, int64_t bytes) {

@@ -7,13 +7,11 @@ namespace nan8::python {
 
 /// The Python functions through which an array library takes part in a call. Most may be None.
 struct Hooks {
-  /// `empty(like, nan8_dtype, shape, strides)` allocates beside the array `like`. Without the last
-  /// two, the result has the shape of `like` and may have its order. None means NumPy.
+  /// `empty(like, nan8_dtype, shape)` allocates beside the array `like`. Without a shape, the
+  /// result has the shape of `like` and may have its order. None means NumPy.
   nb::handle empty = Py_None;
   /// `give(array)` is returned in place of each new result.
   nb::handle give = Py_None;
-  /// `mark_written(out)` is called for each array of the caller's that was written.
-  nb::handle mark_written = Py_None;
   /// `stream(array)` gives the current stream as an integer, for a library that keeps all its work
   /// on that stream and has no exchange API to name it with.
   nb::handle stream = Py_None;

@@ -24,7 +24,7 @@ PyObject* enter(PyObject* self, PyObject* const* arguments, Py_ssize_t count) {
     PyObject* given[Operation::most_parameters];
     for (Py_ssize_t i = 0; i < most; ++i) given[i] = i < passed ? arguments[1 + i] : nullptr;
     if (PyTuple_GET_SIZE(self) == 1) return dry_run(operation, given).release().ptr();
-    const Hooks hooks{item(1), item(2), item(3), item(4), item(5)};
+    const Hooks hooks{item(1), item(2), item(3), item(4)};
     return call(operation, hooks, arguments[0], given).release().ptr();
   } catch (const std::exception&) {
     raise_in_python();
@@ -51,10 +51,9 @@ nb::object functions_with(Hook... hooks) {
 void define_all(nb::module_& module) {
   numpy::import();
   formatted_type = nb::getattr(nb::module_::import_("nan8._types"), "Formatted").release();
-  module.def("functions", functions_with<nb::handle, nb::handle, nb::handle, nb::handle, bool>,
+  module.def("functions", functions_with<nb::handle, nb::handle, nb::handle, bool>,
              nb::arg("empty") = nb::none(), nb::arg("give") = nb::none(),
-             nb::arg("mark_written") = nb::none(), nb::arg("stream") = nb::none(),
-             nb::arg("stores_bits") = false);
+             nb::arg("stream") = nb::none(), nb::arg("stores_bits") = false);
   module.attr("dry_run") = functions_with();
   publish_signatures(module);
   publish_shortcut(module);

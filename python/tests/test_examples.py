@@ -45,7 +45,8 @@ def test_the_manuals_python(page):
 
 
 @pytest.mark.parametrize("name", nan8.__all__)
-def test_each_docstring_has_an_example_that_runs(name):
+def test_each_docstring_has_an_example_that_runs(name, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     text = getattr(nan8, name).__doc__
     assert ">>>" in text
     if "import torch" in text:

@@ -168,6 +168,6 @@ def test_out(library):
 
     with pytest.raises(TypeError, match="out is int64, but the result is float32"):
         nan8.amax(library.to(x), 1, out=indices)
-    with pytest.raises(ValueError, match=r"out has shape \(4,\), but the result has \(9,\)"):
+    with pytest.raises(ValueError, match=r"out has shape \(4,\).*, but the result has \(9,\)"):
         nan8.argmin(library.to(x), 0, out=indices)
     assert_same(library.back(indices), x.argmax(1))

@@ -13,7 +13,7 @@ from nan8._numpy import as_array, is_on_gpu
 from nan8._types import INDEX, LITERALS, Array, DType, Shape
 
 
-def _empty(like: Array, number: int, shape: Shape | None = None, strides: Shape = ()) -> Array:
+def _empty(like: Array, number: int, shape: Shape | None = None) -> Array:
     namespace, name = like.__array_namespace__(), DTYPES[number - 1]
     name = "uint8" if name == PACKED_FP4 else name
     if not hasattr(namespace, name):
