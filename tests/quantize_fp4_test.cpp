@@ -147,9 +147,9 @@ TEST_P(Fp4, TransposedInputsAndCodes) {
 
 TEST_P(Fp4, ABlockMayStartInTheMiddleOfAByte) {
   Random random(64);
-  const Shape shape{2, 40000};
+  const Shape shape{1, 140000};  // two launches in the simulator
   const Array q = array(fp4, {packed_shape(shape, fp4)}, random);
-  for (const Block& block : {Block{1, 16385}, Block{2, 333}}) {
+  for (const Block& block : {Block{1, 16385}, Block{1, 333}}) {
     EXPECT_TRUE(dequantizes(q, scales(float32, {shape_of_scales(shape, block)}, random), block,
                             bfloat16, {shape}));
   }

@@ -103,17 +103,22 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
   Shape shape = a.shape();
   if (format == float4_e2m1fn_x2 && !shape.empty() && !random.one_in(10)) shape.back() *= 2;
 
-  Scaling scaling(random, shape, format == float4_e2m1fn_x2 && which == Call::measure);
-  const auto& scale = which == Call::measure ? a.output(scaling.type, scaling.shape)
-                                             : a.input(scaling.type, scaling.shape, scaling.codes);
+  const Scaling scaling(random, shape, format == float4_e2m1fn_x2 && which == Call::measure);
   const Scalar number = a.number();
   const bool has_number = which != Call::measure && random.one_in(5);
+  const Arguments::Tensor* array = nullptr;
+  if (which == Call::measure) {
+    array = &a.output(scaling.type, scaling.shape);
+  } else if (!has_number) {
+    array = &a.input(scaling.type, scaling.shape, scaling.codes);
+  }
+  const nan8_tensor* scale = has_number ? nullptr : &array->c;
   const Block block = has_number ? per_tensor : scaling.block;
   const ScaleForm form = has_number ? ScaleForm::number : scaling.form;
-  const auto given = [=, this, &scale] {
+  const auto given = [=, this] {
     return has_number
                ? Array(backend(), float32, {{}}, {oracle::nearest(float32, value_of(number))})
-               : scale.array;
+               : array->array;
   };
 
   if (which == Call::dequantize) {
@@ -141,15 +146,15 @@ ArbitraryCalls::Verdict ArbitraryCalls::call_with_scales(Arguments& a) const {
   const auto codes = nan8_dtype(format);
   Recipe recipe = options.recipe;
   recipe.format = is_fake ? format : out.type();
-  recipe.scale_type = scale.type();
   recipe.form = form;
   recipe.is_fake = is_fake;
   if (which == Call::measure) {
     is_fake ? a.call(nan8_fake_quantize, 0, x, scaling.extents(), codes, out, scale, &options.c)
             : a.call(nan8_quantize, 0, x, scaling.extents(), out, scale, &options.c);
-    return [=, this, &x, &out, &scale] {
+    recipe.scale_type = array->type();
+    return [=, this, &x, &out] {
       return quantizes(x.array, block, recipe, out.layout,
-                       block.extents && form == ScaleForm::plain ? scale.layout.strides : Shape{});
+                       block.extents && form == ScaleForm::plain ? array->layout.strides : Shape{});
     };
   }
   if (has_number) {
