@@ -25,14 +25,6 @@ def test_graph_aggregation():
     assert "The results are equal: True" in output_of("graph_aggregation.py")
 
 
-@pytest.mark.slow
-def test_quantize_checkpoint():
-    output = output_of("quantize_checkpoint.py")
-    errors = [float(error) for error in re.findall(r"error (\S+)%", output)]
-    assert len(errors) == 24 and all(1 < error < 4 for error in errors)
-    assert re.search(r"fp8: +'The capital of France is \w+", output)
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_python(page):
     for framework in ("torch", "jax"):

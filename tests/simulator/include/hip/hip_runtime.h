@@ -23,7 +23,7 @@
 // One workgroup runs at a time, and finds what the workgroup before it left.
 #define __shared__ static
 #define HIP_DYNAMIC_SHARED(type, name) \
-  auto* name = static_cast<type*>(simulator::launch_shared_memory());
+  auto*(name) = static_cast<std::add_pointer_t<type>>(simulator::launch_shared_memory());
 
 // The host's non-temporal accesses would need alignment.
 #define __builtin_nontemporal_load(from) (*(from))
