@@ -77,7 +77,23 @@ bool is_plain_out(PyObject* out) {
          numpy::is_plain_array(PyTuple_GET_ITEM(out, 1));
 }
 
+/// The same for a delegate, which takes only one array, and values that need no reading.
+bool is_plain_for_delegate(const Parameter& parameter, PyObject* value, PyObject* first,
+                           bool /*promotes*/) {
+  if (value == Py_None) return parameter.is_optional;
+  switch (parameter.kind) {
+    case Kind::array: return value == first;
+    case Kind::axis:
+    case Kind::integer: return PyLong_CheckExact(value);
+    case Kind::flag: return PyBool_Check(value);
+    case Kind::choice:
+    case Kind::dtype: return PyUnicode_CheckExact(value);
+    default: return false;
+  }
+}
+
 /// Fills `given` with the operation's arguments, if it can serve the call.
+template <auto IsPlain = is_plain>
 bool follow(const Route& route, bool promotes, PyObject* const* values, PyObject** given) {
   for (const auto& [position, value] : route.required) {
     if (values[position] != value.ptr()) return false;
@@ -85,9 +101,28 @@ bool follow(const Route& route, bool promotes, PyObject* const* values, PyObject
   for (size_t i = 0; i < route.sources.size(); ++i) {
     given[i] = route.sources[i] >= 0 ? values[route.sources[i]] : nullptr;
     if (given[i] == nullptr) continue;
-    if (!is_plain(route.operation->parameters[i], given[i], values[0], promotes)) return false;
+    if (!IsPlain(route.operation->parameters[i], given[i], values[0], promotes)) return false;
   }
   return true;
+}
+
+/// Maps another library's type of array to a tuple with a function for each operation. That takes
+/// the arguments up to the first that is left out, and may return NotImplemented.
+nb::handle delegates;
+
+/// Gives the result, null after an exception, or a borrowed NotImplemented.
+PyObject* delegate(const Plan& plan, PyObject* functions, PyObject* const* values) {
+  if (plan.out >= 0 && values[plan.out] != Py_None) return Py_NotImplemented;
+  PyObject* given[Operation::most_parameters];
+  for (const Route& route : plan.routes) {
+    if (!follow<is_plain_for_delegate>(route, plan.promotes, values, given)) continue;
+    PyObject* function = PyTuple_GET_ITEM(functions, route.operation - operations().data());
+    const auto count = std::find(given, given + route.sources.size(), nullptr) - given;
+    PyObject* result = PyObject_Vectorcall(function, given, count, nullptr);
+    if (result == Py_NotImplemented) Py_DECREF(result);
+    return result;
+  }
+  return Py_NotImplemented;
 }
 
 PyObject* enter(PyObject* self, PyObject* const* arguments, size_t flags, PyObject* keywords) {
@@ -106,6 +141,12 @@ PyObject* enter(PyObject* self, PyObject* const* arguments, size_t flags, PyObje
         raise_in_python();
         return nullptr;
       }
+    }
+  } else if (count > 0) {
+    PyObject* functions = PyDict_GetItem(delegates.ptr(), nb::handle(arguments[0]).type().ptr());
+    if (functions != nullptr && bind(plan, arguments, count, keywords, values)) {
+      if (PyObject* result = delegate(plan, functions, values); result != Py_NotImplemented)
+        return result;
     }
   }
   return PyObject_Vectorcall(plan.function.ptr(), arguments, flags, keywords);
@@ -173,6 +214,7 @@ nb::object make_type(const nb::dict& methods) {
 void publish_shortcut(nb::module_& module) {
   module.def("shortcut_type", make_type);
   module.def("shortcut", make_shortcut);
+  module.attr("delegates") = delegates = nb::dict().release();
 }
 
 }  // namespace nan8::python
