@@ -17,7 +17,8 @@ void check_given(const Operand& out, const Result& result, bool stores_bits) {
   const nan8_dtype dtype = result.dtype;
   const Shape shape = result.shape;
   const bool takes_bits = stores_bits || dtype == NAN8_FLOAT4_E2M1FN_X2;
-  if (out.tensor.dtype != dtype && !(takes_bits && out.tensor.dtype == stand_in_for(dtype))) {
+  const bool holds_bits = takes_bits && out.tensor.dtype == stand_in_for(dtype);
+  if (out.tensor.dtype != dtype && !holds_bits) {
     refuse(PyExc_TypeError, "out is %s, but the result is %s", name_of(out.tensor.dtype),
            name_of(dtype));
   }

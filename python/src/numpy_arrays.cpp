@@ -63,7 +63,8 @@ bool have_one_type(nb::handle a, nb::handle b) {
 bool holds_bools(nb::handle array) { return PyArray_ISBOOL(as_array(array)); }
 
 bool holds_floats(nb::handle array) {
-  return !holds_bools(array) && !PyArray_ISINTEGER(as_array(array));
+  const bool holds_integers = PyArray_ISINTEGER(as_array(array));
+  return !holds_integers && !holds_bools(array);
 }
 
 bool is_native(nb::handle array) {

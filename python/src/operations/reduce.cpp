@@ -57,8 +57,8 @@ void fold_axes(Call& call, Array<"x"> x, Axes axes, Nan nan, Flag<"keepdims"> ke
 int32_t* watch_offsets(Call& call, bool checks, const nan8_tensor* x, const nan8_tensor* rows) {
   if (!checks) return nullptr;
   return call.watch([&] {
-    const std::string offsets = "offsets must not decrease, and must lie in [0, " +
-                                std::to_string((rows != nullptr ? rows : x)->shape[0]) + "]";
+    std::string offsets = "offsets must not decrease, and must lie in [0, " +
+                          std::to_string((rows != nullptr ? rows : x)->shape[0]) + "]";
     if (rows == nullptr) return offsets;
     return offsets + "; rows must lie in [0, " + std::to_string(x->shape[0]) + ")";
   });
