@@ -53,6 +53,14 @@ void Operand::open(const char* given_name, nb::handle given, Role given_role,
   }
   tensor = view_of(name, array, lent);
 
+  // CuPy divides its strides in bytes as unsigned numbers, so -8 bytes of float32 come as 2^62 - 2.
+  if (has_gpu && tensor.strides != nullptr) {
+    const int64_t bytes = bytes_of(tensor.dtype);
+    for (int i = 0; i < tensor.rank; ++i)
+      storage_[i] = int64_t(uint64_t(tensor.strides[i]) * bytes) / bytes;
+    tensor.strides = storage_.data();
+  }
+
   // The tensors of a mapped safetensors file can be unaligned.
   if (!has_gpu && (reinterpret_cast<uintptr_t>(tensor.data) & (lent.dtype.bits / 8 - 1)) != 0)
     stage(numpy::share(tensor, owner_ ? owner_ : array, role != input));
