@@ -43,7 +43,8 @@ class RowAddresses {
  private:
   int64_t column_stride() const { return job_.features.axis[0].stride[ReduceJob::in_x]; }
 
-  HWY_NOINLINE void move_window(int64_t first) {
+  /// Inlined, so that it is vectorized for its caller's instruction set.
+  HWY_INLINE void move_window(int64_t first) {
     begin_ = first;
     end_ = first + length_;
     const GatheredRows gathered = job_.gathered;
@@ -51,14 +52,16 @@ class RowAddresses {
     const int64_t stride = job_.line.axis[0].stride[ReduceJob::in_x];
     const int64_t count = std::min(length_, job_.segments.positions - first);
     const int64_t origin = origin_;
-    const int64_t last_in_place = last_in_place_;
-    const Bits** addresses = addresses_;
+    const Bits** HWY_RESTRICT addresses = addresses_;
     for (int64_t i = 0; i < count; ++i) {
       // A row after the last segment is unchecked, and another thread may have rewritten any.
       const auto given = uint64_t(gathered.rows[(first + i) * gathered.stride]);
-      const int64_t offset =
-          origin + int64_t(std::min(given, uint64_t(gathered.count - 1))) * stride;
-      addresses[i] = HWY_LIKELY(offset <= last_in_place) ? x + offset : copy_row(x + offset, i);
+      addresses[i] = x + (origin + int64_t(std::min(given, uint64_t(gathered.count - 1))) * stride);
+    }
+    if (origin + std::max<int64_t>((gathered.count - 1) * stride, 0) > last_in_place_) {
+      for (int64_t i = 0; i < count; ++i) {
+        if (addresses[i] - x > last_in_place_) addresses[i] = copy_row(addresses[i], i);
+      }
     }
     std::fill(addresses + count, addresses + length_, addresses[0]);
   }

@@ -43,6 +43,6 @@ inline constexpr int64_t gathered_pass_bytes = 8 << 10;
 inline constexpr int64_t most_gathered_rows = 32;
 
 /// Their addresses are worked out for this many passes at a time, the last two of them twice.
-inline constexpr int64_t passes_per_window = 12;
+inline constexpr int64_t passes_per_window = 16;
 
 }  // namespace nan8::cpu_backend::tuning
