@@ -54,4 +54,5 @@ def sharded_argmax(
     values = gathered[:, 1].gather(0, order.where(positions != _NOWHERE, order[:1]))
     best = argmax(values.to(bits).view(x.dtype), 0, nan=nan, keepdims=True)
     position = positions.gather(0, best)[0]
-    return position.where(position != _NOWHERE, -1)
+    found: A = position.where(position != _NOWHERE, -1)
+    return found

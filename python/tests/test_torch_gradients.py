@@ -47,6 +47,19 @@ def test_relus_fast_path_agrees_with_the_general_one(dtype):
         same(*[torch.autograd.grad(y, x, torch.ones_like(y)) for y in results])
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64])
+@pytest.mark.parametrize("features", [(), (0,), (3, 23)])
+def test_gradients_add_up_in_gathered_rows(dtype, features):
+    """A row wins more often than bfloat16 could count, and every other segment is empty."""
+    x = values(5, *features, dtype=dtype).requires_grad_()
+    rows = torch.tensor([0, 0, 4, 2, 2, 1]).repeat(1024)
+    offsets = torch.arange(0, len(rows) + 1, 3).repeat_interleave(2)[:-1].contiguous()
+    exact = x.detach().double().requires_grad_()
+    nan8.segment_max(exact[rows], offsets).sum().backward()
+    nan8.segment_max(x, offsets, rows=rows).sum().backward()
+    same(x.grad, exact.grad.to(dtype))
+
+
 def test_a_loser_gets_zero_even_of_a_nan():
     x = torch.tensor([-1.0, 1], requires_grad=True)
     for call in (lambda: nan8.maximum(x, 0), lambda: nan8.segment_max(x, [0, 0, 2])):

@@ -1,5 +1,6 @@
 """The native library by itself, and programs that the first release saved."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -115,12 +116,13 @@ def test_an_aotinductor_package_runs_without_python(tmp_path):
     x, package, runner = values(6, 32), tmp_path / "model.pt2", tmp_path / "runner"
     program = torch.export.export(Model(), (x,))
     torch._inductor.aoti_compile_and_package(program, package_path=str(package))
-    libraries = [f"-L{TORCH}/lib", f"-Wl,-rpath,{TORCH}/lib", "-ltorch_cpu", "-lc10"]
+    libraries = [f"-L{TORCH}/lib", "-ltorch_cpu", "-lc10"]
     command = ["c++", *INCLUDES, "-xc++", "-", "-o", runner, *libraries]
     subprocess.run(command, input=RUNNER, text=True, check=True)
 
     kernels = Path(nan8.__file__).with_name("libnan8_torch.so")
+    environment = os.environ | {"LD_LIBRARY_PATH": f"{TORCH}/lib"}
     command = [runner, kernels, package, tmp_path / "results"]
-    subprocess.run(command, input=x.numpy().tobytes(), check=True)
+    subprocess.run(command, input=x.numpy().tobytes(), env=environment, check=True)
     expected = b"".join(y.numpy().tobytes() for y in Model()(x))
     assert (tmp_path / "results").read_bytes() == expected

@@ -62,6 +62,13 @@ def test_amax_out_is_raised_in_place(mode, requires_grad):
     assert history.tolist() == [6, 3, 9]
 
 
+def test_the_pure_kernel_never_writes_to_amax_out():
+    nan8.register_torch_operators()
+    amax, how = torch.zeros(()), (None, None, False, "saturate", "plain", "nearest", 0, None)
+    with pytest.raises(RuntimeError, match="amax_out needs the overload `updating`"):
+        torch.ops.nan8_kernels.quantize_scalar.default(values(4), 1.0, "float8_e5m2", *how, amax)
+
+
 def test_amax_out_bumps_its_version():
     weight, amax = values(1).requires_grad_(), torch.zeros(1)
     product = (weight * amax).sum()

@@ -13,6 +13,7 @@ from torch.compiler import is_compiling
 from torch.jit import is_tracing
 
 from nan8._arguments import split_out
+from nan8._backends import cpu
 from nan8._library import Library
 from nan8._torch import autograd
 from nan8._torch.gradients import GRADIENTS
@@ -29,12 +30,12 @@ Run = Callable[[Kernel, Sequence[Any]], Any]
 
 def _run_with_out(run: Run, kernel: Kernel, arguments: Sequence[Any], out: Any) -> Any:
     is_single = kernel.result_count == 1
-    outs = (out,) if is_single else split_out(out, kernel.result_count)
-    results = None
+    outs: Sequence[Any] = (out,) if is_single else split_out(out, kernel.result_count)
+    results: Any = None
     if run is autograd.run and not autograd.needs_gradient(kernel, arguments):
         results = write_directly(kernel, arguments, outs)
     if results is None:
-        results = (run(kernel, arguments),) if is_single else run(kernel, arguments)
+        results = [run(kernel, arguments)] if is_single else run(kernel, arguments)
         if kernel.name == "quantize" and kernel.by_name(arguments)["scale_layout"] != "plain":
             results = results[0], pad_scales(results[1], outs[1])
         results = copy_results(outs, results)
@@ -42,12 +43,28 @@ def _run_with_out(run: Run, kernel: Kernel, arguments: Sequence[Any], out: Any) 
 
 
 def _function(run: Run, kernel: Kernel) -> Callable[..., Any]:
-    run_plainly = Kernel.run if run is autograd.run and kernel.name not in GRADIENTS else run
-
     def call(out: Any, *given: Any) -> Any:
         if out is None:
-            return run_plainly(kernel, kernel.read(given))
+            return run(kernel, kernel.read(given))
         return _run_with_out(run, kernel, kernel.read(given), out)
+
+    return call
+
+
+def _delegate(kernel: Kernel) -> Callable[..., Any]:
+    """The compiled module calls this in place of a public function, if it finds one plain tensor
+    and arguments that need no reading. That halves the Python in a small call."""
+    call_kernel, has_gradient = kernel.call, kernel.name in GRADIENTS
+
+    def call(*given: Any) -> Any:
+        if is_compiling() or is_tracing():
+            return NotImplemented
+        try:
+            if has_gradient:
+                return autograd.run(kernel, [*given, *kernel.defaults[len(given) :]])
+            return call_kernel(*given)
+        except (RuntimeError, TypeError):
+            return NotImplemented  # the long way knows more spellings, and has better messages
 
     return call
 
@@ -59,10 +76,11 @@ def _library(run: Run) -> Library:
 _EAGER = _library(autograd.run)
 _SHARDED = _library(run_composite)
 _TRACED = _library(run_operator)
+cpu.delegates |= dict.fromkeys(PLAIN_TYPES, tuple(map(_delegate, KERNELS.values())))
 
 
 def library_for(operands: Sequence[Tensor], out: Any) -> Library:
-    is_traced = is_compiling() or is_tracing()  # type: ignore[no-untyped-call]
+    is_traced = is_compiling() or is_tracing()
     if not is_traced:
         for x in operands:
             if type(x) not in PLAIN_TYPES:

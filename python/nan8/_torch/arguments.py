@@ -34,7 +34,7 @@ def check_dtype(name: str, x: Tensor) -> None:
 
 def read_number(name: str, value: Any) -> Any:
     """A Python number, or a 0-d tensor. The kernel reads that, so no graph holds its value."""
-    if is_compiling() and isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and is_compiling():
         value = torch.as_tensor(value)
     if not isinstance(value, Tensor):
         number = _arguments.read_number(name, value)
@@ -46,6 +46,14 @@ def read_number(name: str, value: Any) -> Any:
         raise TypeError(f"{name} should be a number, not Tensor")
     check_dtype(name, value)
     return value
+
+
+def _read_as_float(name: str, value: Any) -> Any:
+    """The kernels take a `float` if it is exact. Dynamo shows a symbol as an `int`, so there the
+    operator's own reading has to do this."""
+    number = read_number(name, value)
+    fits = type(number) in (int, bool) and not is_dynamo_compiling() and abs(number) <= 2**53
+    return float(number) if fits else number
 
 
 def varies(number: Any) -> bool:
@@ -81,13 +89,13 @@ def _read_integer(name: str, value: Any) -> Any:
 
 
 READERS: dict[str, tuple[Any, Callable[[str, Any], Any]]] = {
-    "number": (float, read_number),
+    "number": (float, _read_as_float),
     "integer": (int, _read_integer),
     "flag": (bool, lambda _, value: bool(value)),
     "choice": (str, _read_choice),
     "dtype": (None, read_dtype),
     "axis": (int, lambda _, axis: read_axis(axis)),
     "axes": (None, lambda _, axes: [read_axis(axis) for axis in axes]),
-    "block": (None, lambda _, block: list(read_block(block))),
+    "block": (None, lambda _, block: read_block(block)),
 }
 """For each kind of parameter but arrays: the type that needs no reading, and what reads others."""

@@ -35,7 +35,7 @@ def _backward(ctx: Any, grad: Tensor | None, *_: Any) -> tuple[Tensor | None, ..
     return None, *grads, *(None,) * (len(wanted) - len(grads))
 
 
-class Nan8(torch.autograd.Function):
+class Nan8(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, kernel: Kernel, *arguments: Any) -> Any:
         output = kernel.run(arguments)
@@ -45,7 +45,7 @@ class Nan8(torch.autograd.Function):
     backward = staticmethod(_backward)
 
 
-class Nan8Transformed(torch.autograd.Function):
+class Nan8Transformed(torch.autograd.Function):  # type: ignore[misc]
     """The same in the form that `torch.func` needs, which costs several times as much to call."""
 
     generate_vmap_rule = True
@@ -65,29 +65,29 @@ def _requires_grad(x: Tensor) -> bool:
     """`vmap` wraps a tensor in one that doesn't say so."""
     while not x.requires_grad and (inner := debug_unwrap(x, recurse=False)) is not x:
         x = inner
-    return x.requires_grad
+    return bool(x.requires_grad)
 
 
 def needs_gradient(kernel: Kernel, arguments: Sequence[Any]) -> bool:
     if kernel.name not in GRADIENTS:
         return False
-    is_needed = False
+    is_enabled, is_needed = is_grad_enabled(), False
     for i in kernel.arrays:
         x = arguments[i]
         if isinstance(x, Tensor):
             if unpack_dual(x).tangent is not None:
                 raise NotImplementedError("nan8 has no forward-mode derivatives")
-            is_needed = is_needed or _requires_grad(x)
-    return is_needed and is_grad_enabled()
+            is_needed = is_needed or (is_enabled and _requires_grad(x))
+    return is_needed
 
 
 def run(kernel: Kernel, arguments: Sequence[Any]) -> Any:
     if not needs_gradient(kernel, arguments):
         return kernel.run(arguments)
     try:
-        return Nan8.apply(kernel, *arguments)  # type: ignore[no-untyped-call]
+        return Nan8.apply(kernel, *arguments)
     except RuntimeError as error:
         # This refusal is PyTorch's only public sign that a `torch.func` transform is running.
         if "setup_context" not in str(error):
             raise
-    return Nan8Transformed.apply(kernel, *arguments)  # type: ignore[no-untyped-call]
+    return Nan8Transformed.apply(kernel, *arguments)

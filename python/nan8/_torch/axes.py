@@ -51,7 +51,7 @@ def blocks_of(call: Call) -> list[tuple[int, int]]:
         extents[-1] *= 2
     if call["block"] is None:
         return [(n, n) for n in extents]
-    sizes = ([1] * len(extents) + call["block"])[2:]
+    sizes = [*[1] * len(extents), *call["block"]][2:]
     return [(n, n if size == -1 else min(n, size)) for n, size in zip(extents, sizes, strict=True)]
 
 

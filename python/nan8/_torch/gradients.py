@@ -41,17 +41,24 @@ def _refuse(grad: Tensor, wanted: Sequence[bool], name: str, *shapes: Any) -> Gr
     return tuple(refusal.expand(shape) if wanted[i] else None for i, shape in enumerate(shapes))
 
 
+def _view(x: Tensor, dtype: torch.dtype) -> Tensor:
+    try:
+        return x.view(dtype)
+    except RuntimeError:  # PyTorch 2.10's vmap has no rule for it
+        return torch.view_copy(x, dtype)
+
+
 def _is_winner(x: Tensor, result: Tensor, nan: str) -> Tensor:
     """The result has the winner's bits, unless that is a NaN."""
     bits = _BITS_OF_SIZE[x.itemsize]
-    isnan = KERNELS["isnan"].operator
+    isnan = KERNELS["isnan"].call
     wins_as_nan: Tensor = isnan(x) if nan == "propagate" else isnan(x) & isnan(result)
-    return (x.view(bits) == result.view(bits)) | wins_as_nan
+    return (_view(x, bits) == _view(result, bits)) | wins_as_nan
 
 
 def _where(mask: Tensor, grad: Tensor) -> Tensor:
     """`grad.where(mask, 0)`, by ReLU's backward kernel, which on a CPU is several times as fast."""
-    passed: Tensor = torch.ops.aten.threshold_backward(grad, mask.view(torch.uint8), 0)
+    passed: Tensor = torch.ops.aten.threshold_backward(grad, _view(mask, torch.uint8), 0)
     return passed
 
 
@@ -79,8 +86,8 @@ def _save_unchanged(name: str, call: Call, results: Sequence[Tensor]) -> tuple[A
         codes = KERNELS["cast"].run(
             [x.detach(), "float8_e4m3fn", "saturate_inf", "nearest", 0, None]
         )
-        return codes.view(torch.int8), -2
-    return _is_winner(x, results[0], nan).view(torch.uint8), 0
+        return _view(codes, torch.int8), -2
+    return _view(_is_winner(x, results[0], nan), torch.uint8), 0
 
 
 def _where_unchanged(grad: Tensor, _: Any, keys: Tensor, threshold: int) -> Gradients:
@@ -89,7 +96,7 @@ def _where_unchanged(grad: Tensor, _: Any, keys: Tensor, threshold: int) -> Grad
 
 def _save_clamp(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
     x, lo, hi, nan = call.values()
-    raised = x if lo is None else KERNELS["maximum"].operator(x.detach(), lo.detach(), nan)
+    raised = x if lo is None else KERNELS["maximum"].call(x.detach(), lo.detach(), nan)
     return (
         None if lo is None else _is_winner(x, raised, nan),
         None if hi is None else _is_winner(raised, results[0], nan),
@@ -133,7 +140,7 @@ def _save_search(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ..
 
 def _save_fold(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
     x, axis, nan, _keepdims = call.values()
-    find = KERNELS["argmax" if "max" in name else "argmin"].operator
+    find = KERNELS["argmax" if "max" in name else "argmin"].call
     if type(axis) is list:
         return find(_as_rows(x, axis), -1, nan, False, "int64"), x.shape, axis
     return find(x, axis, nan, False, "int64"), x.shape, axis
@@ -166,23 +173,30 @@ def _scatter_topk(
     return (_scatter_add(grad, shape, axis, indices),)
 
 
-def _fits_int32(size: Any) -> bool:
-    """False for a symbol, so that a graph serves every size."""
-    return type(size) is int and size < 2**31 - 1
+def _fits_int32(rows: Tensor | None) -> bool:
+    """Whether int32 can count the rows. If their number is a symbol, it may be too large."""
+    return rows is not None and type(rows.shape[0]) is int and rows.shape[0] < 2**31
 
 
 def _add_to_rows(grad: Tensor, indices: Tensor, rows: Tensor, shape: torch.Size) -> Tensor:
-    """Works on flat arrays, and with int32 where it can, which halves the time on a CPU. Row 0 of
-    the sums is a spare, for empty segments. Unchecked rows can't lead outside them."""
-    width = math.prod(shape[1:])
-    size = (shape[0] + 1) * width
-    dtype = torch.int32 if _fits_int32(size) else torch.int64
-    starts = torch.nn.functional.pad((rows.to(dtype) + 1).clamp(0, shape[0]) * width, (1, 0))
-    places = starts.index_select(0, (indices + 1).flatten()).view(indices.shape[0], width)
-    places += torch.arange(width, dtype=dtype, device=places.device)
-    terms = grad.flatten().to(torch.promote_types(grad.dtype, torch.float32))
-    sums = terms.new_zeros(()).expand(size).index_add(0, places.flatten(), terms)
-    return sums[width:].view(shape)
+    """Many segments may pick one row, so short floats are summed in float32."""
+    grad = grad.to(torch.promote_types(grad.dtype, torch.float32))
+    may_be_differentiated = torch.is_grad_enabled()
+    if (
+        grad.is_cpu
+        and grad.dtype == torch.float32
+        and _fits_int32(rows)
+        and not may_be_differentiated
+    ):
+        flat = indices.shape[0], math.prod(shape[1:])
+        dense = [
+            x.contiguous() for x in (grad.reshape(flat), indices.int().reshape(flat), rows.long())
+        ]
+        sums: Tensor = torch.ops.nan8_kernels.add_to_rows(*dense, shape[0])
+        return sums.view(shape)
+    # An index of -1 takes the 0 at the end. Unchecked rows can't lead outside the gradient.
+    places = torch.nn.functional.pad(rows.long() + 1, (0, 1)).clamp(0, shape[0])
+    return _scatter_or_drop(grad, shape, 0, places[indices])
 
 
 def _save_segment_search(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
@@ -194,7 +208,7 @@ def _save_segment_fold(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any,
     """The values of a search won't do for a fold, which tells -0 from +0."""
     x, rows = call["x"].detach(), call["rows"]
     find = KERNELS["segment_argmax" if "max" in name else "segment_argmin"]
-    index_dtype = "int32" if rows is not None and _fits_int32(rows.shape[0]) else "int64"
+    index_dtype = "int32" if _fits_int32(rows) else "int64"
     found = find.run([x, call["offsets"], call["nan"], True, None, index_dtype, False, rows])
     return found[1], None, rows, x.shape
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from nan8._torch import autograd
 from nan8._torch.arguments import TORCH_DTYPES
-from nan8._torch.axes import Call, Family, family_of, reduced_axes
+from nan8._torch.axes import Call, Family, blocks_of, family_of, reduced_axes
 from nan8._torch.kernels import KERNELS, Kernel
 from nan8._torch.shards import Shards
 
@@ -65,7 +65,8 @@ def _quantize(kernel: Kernel, call: Call, shards: Shards, axes: Sequence[int]) -
     """Each shard gets one more slice, which holds the largest finite magnitudes of all the shards.
     So it measures the scales of the whole, under any rule."""
     x, axis = call["x"], axes[0]
-    magnitudes = x.detach().abs().nan_to_num_(0, 0).amax(list(axes), keepdim=True)
+    in_one_block = [i for i, (extent, size) in enumerate(blocks_of(call)) if size == extent]
+    magnitudes = x.detach().abs().nan_to_num_(0, 0).amax(in_one_block, keepdim=True)
     extra = shards.largest(magnitudes, axes).expand_as(x.narrow(axis, 0, 1))
     block: Any = call["block"]
     if block is not None:

@@ -31,8 +31,8 @@ def check_dense(x: Tensor) -> None:
         raise TypeError("a sparse or nested tensor can't be served; make it dense first")
 
 
-def _fits_a_float(number: Any) -> bool:
-    return type(number) is float or (type(number) in (int, bool) and abs(number) <= 2**53)
+def _is_float(number: Any) -> bool:
+    return type(number) is float
 
 
 class Kernel:
@@ -51,7 +51,8 @@ class Kernel:
             if i not in self.arrays
         ]
         overloads = getattr(torch.ops.nan8_kernels, name)
-        self.operator, self.operator_with_out = overloads.default, overloads.out
+        self.operators = [overloads.default, *([overloads.updating] if self.updates else [])]
+        self.call, self._call_with_out = overloads.default.op, overloads.out.op
 
     def positions_of(self, kind: str) -> list[int]:
         return [i for i, its in enumerate(self.kinds) if its.endswith(kind)]
@@ -87,16 +88,20 @@ class Kernel:
     def run(self, arguments: Sequence[Any], outs: Sequence[Tensor | None] = ()) -> Any:
         """With `outs`, gives a list of the results for which that has None."""
         spread = arguments
-        if self.numbers:
-            spread = self.to_schema(arguments, _fits_a_float)
-            for i in self.numbers:
-                spread[i] = None if spread[i] is None else float(spread[i])
+        for i in self.numbers:
+            if not (arguments[i] is None or type(arguments[i]) is float):
+                spread = self.to_schema(arguments, _is_float)
+                break
+        updates = self.updates and arguments[-1] is not None
         try:
-            results = self.operator_with_out(*outs, *spread) if outs else self.operator(*spread)
+            if outs:
+                results = self._call_with_out(*outs, *spread)
+            else:
+                results = (self.operators[1] if updates else self.call)(*spread)
         except RuntimeError as error:
             self._explain(error, arguments)
             raise
-        if self.updates and arguments[-1] is not None:
+        if updates:
             increment_version(arguments[-1])
         return results
 
@@ -115,7 +120,7 @@ class Kernel:
 
 
 KERNELS = {name: Kernel(name) for name in cpu.signatures}
-REGISTRATIONS = torch.library.Library("nan8_kernels", "IMPL")  # type: ignore[no-untyped-call]
+REGISTRATIONS: Any = torch.library.Library("nan8_kernels", "IMPL")
 """What Python adds to the kernels. It lasts as long as this object."""
 
 
@@ -130,8 +135,9 @@ def _load_gpu_kernels() -> None:
         def refuse(*_: Any) -> None:
             raise RuntimeError(reason)
 
-        for name in KERNELS:
-            REGISTRATIONS.impl(name, refuse, "CUDA")  # type: ignore[no-untyped-call]
+        for kernel in KERNELS.values():
+            for operator in kernel.operators:
+                REGISTRATIONS.impl(operator, refuse, "CUDA")
 
 
 _load_gpu_kernels()

@@ -38,7 +38,7 @@ _SCHEMA_TYPES = {
     "block": "int[]?",
 }
 
-_LIBRARY: Any = torch.library.Library("nan8", "FRAGMENT")  # type: ignore[no-untyped-call]
+_LIBRARY: Any = torch.library.Library("nan8", "FRAGMENT")
 
 
 def is_dtensor(x: Any) -> bool:
@@ -89,9 +89,10 @@ def _register(kernel: Kernel) -> None:
     _LIBRARY.impl(name, composite, "CompositeImplicitAutograd")
     rule = functools.partial(run_batched, run_operator, kernel)
     torch.library.register_vmap(f"nan8::{name}", rule, lib=_LIBRARY)
-    torch.library.register_vmap(kernel.operator, rule, lib=REGISTRATIONS)
     fake = functools.partial(fake_results, kernel)
-    torch.library.register_fake(kernel.operator, fake, lib=REGISTRATIONS)
+    for operator in kernel.operators:
+        torch.library.register_vmap(operator, rule, lib=REGISTRATIONS)
+        torch.library.register_fake(operator, fake, lib=REGISTRATIONS)
     if name not in GRADIENTS:
         REGISTRATIONS.impl(name, torch.library.fallthrough_kernel, "Autograd")
 
@@ -107,6 +108,11 @@ def _refuse_gradient(grad: Tensor, operation: str) -> Tensor:
 
 for _kernel in KERNELS.values():
     _register(_kernel)
+torch.library.register_fake(
+    "nan8_kernels::add_to_rows",
+    lambda grad, _indices, _rows, count: grad.new_empty(count, grad.shape[1]),
+    lib=REGISTRATIONS,
+)
 _LIBRARY.define("no_gradient(Tensor grad, str operation) -> Tensor")
 _LIBRARY.impl("no_gradient", _refuse_gradient, "CompositeExplicitAutograd")
 torch.library.register_fake(

@@ -18,6 +18,7 @@ function(nan8_add_torch_library target device)
 endfunction()
 
 nan8_add_torch_library(nan8_torch CPU torch_cpu)
+target_sources(nan8_torch PRIVATE add_to_rows.cpp)
 if(backend MATCHES "^(hip|cuda)$")
   nan8_add_torch_library(nan8_torch_gpu GPU torch_cpu torch_${backend})
 endif()

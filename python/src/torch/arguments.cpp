@@ -20,10 +20,10 @@ bool may_be_none(const Parameter& parameter) {
   return parameter.is_optional || parameter.kind == Kind::number;
 }
 
-const char* schema_type(Kind kind) {
+const char* schema_type(Kind kind, bool updates) {
   switch (kind) {
     case Kind::array: return "Tensor";
-    case Kind::updated_array: return "Tensor(a!)";
+    case Kind::updated_array: return updates ? "Tensor(a!)" : "Tensor";
     case Kind::number: return "float";
     case Kind::integer: return "SymInt";
     case Kind::flag: return "bool";
@@ -57,11 +57,11 @@ nan8_scalar read_number(double value) {
 
 }  // namespace
 
-std::string schema_of_parameters(const binding::Operation& operation) {
+std::string schema_of_parameters(const binding::Operation& operation, bool updates) {
   std::string listed;
   std::string numbers;
   for (const Parameter& parameter : operation.parameters) {
-    listed.append(listed.empty() ? "" : ", ").append(schema_type(parameter.kind));
+    listed.append(listed.empty() ? "" : ", ").append(schema_type(parameter.kind, updates));
     listed.append(may_be_none(parameter) ? "? " : " ").append(parameter.name);
     if (parameter.kind == Kind::number)
       numbers.append(", Tensor? ").append(parameter.name).append("_tensor=None");

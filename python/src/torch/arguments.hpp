@@ -14,8 +14,9 @@
 
 namespace nan8::pytorch {
 
-/// What stands between the brackets of the operation's schema.
-std::string schema_of_parameters(const binding::Operation& operation);
+/// What stands between the brackets of the operation's schema. Only with `updates` does it admit
+/// that an updated array is written.
+std::string schema_of_parameters(const binding::Operation& operation, bool updates);
 
 /// Takes over an optional tensor from the stack. It is null for None.
 Tensor take_optional_tensor(StableIValue value);

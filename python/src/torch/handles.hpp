@@ -23,6 +23,17 @@ Value ask(Function function, Arguments... arguments) {
   return value;
 }
 
+/// PyTorch's libraries of schemas and of kernels. Deleting one would remove what it registered.
+inline TorchLibraryHandle new_schemas() {
+  return ask<TorchLibraryHandle>(aoti_torch_library_init_fragment, "nan8_kernels", __FILE__,
+                                 __LINE__);
+}
+
+inline TorchLibraryHandle new_kernels(const char* dispatch_key) {
+  return ask<TorchLibraryHandle>(aoti_torch_library_init_impl, "nan8_kernels", dispatch_key,
+                                 __FILE__, __LINE__);
+}
+
 template <auto Delete>
 struct Deleter {
   void operator()(auto* handle) const { Delete(handle); }

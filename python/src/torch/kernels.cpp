@@ -2,7 +2,8 @@
 /// needs no Python. The CPU's library also defines the schemas, and the GPU's only adds kernels.
 ///
 /// The overload `out` starts with an optional tensor for each result. It writes to those that are
-/// given, and returns a list of the others.
+/// given, and returns a list of the others. The overload `updating` is for calls with an
+/// `amax_out`. The default one refuses that, so that compilers can treat it as a pure function.
 #include <bit>
 #include <utility>
 
@@ -78,6 +79,18 @@ void give_results(const Operation& operation, StableIValue* stack) {
     stack[k] = std::bit_cast<StableIValue>(results[k].release());
 }
 
+bool may_update(const Operation& operation) {
+  return operation.parameters.back().kind == binding::Kind::updated_array;
+}
+
+void give_results_purely(const Operation& operation, StableIValue* stack) {
+  if (!may_update(operation) || stack[operation.parameters.size() - 1] == 0)
+    return give_results(operation, stack);
+  const Arguments released(operation, stack);
+  throw std::runtime_error(std::string(operation.parameters.back().name) +
+                           " needs the overload `updating`");
+}
+
 void write_results(const Operation& operation, StableIValue* stack) {
   const size_t count = operation.results.size();
   Tensor results[Operation::most_results];
@@ -110,30 +123,31 @@ void define(TorchLibraryHandle library, const Operation& operation) {
     outs += "Tensor(out" + std::to_string(k) + "!)? out" + std::to_string(k) + ", ";
     results += k == 0 ? "Tensor" : ", Tensor";
   }
-  const std::string name = operation.name;
-  const std::string parameters = schema_of_parameters(operation);
-  check(aoti_torch_library_def(library,
-                               (name + "(" + parameters + ") -> (" + results + ")").c_str()));
-  check(aoti_torch_library_def(library,
-                               (name + ".out(" + outs + parameters + ") -> Tensor[]").c_str()));
+  const auto add = [&](const std::string& start, bool updates, const std::string& returns) {
+    const std::string schema =
+        operation.name + start + schema_of_parameters(operation, updates) + ") -> " + returns;
+    check(aoti_torch_library_def(library, schema.c_str()));
+  };
+  add("(", false, "(" + results + ")");
+  add(".out(" + outs, true, "Tensor[]");
+  if (may_update(operation)) add(".updating(", true, "(" + results + ")");
 }
 
-// PyTorch's libraries are never deleted, since that would remove the operators.
 [[gnu::constructor]] void register_kernels() {
-  constexpr const char* space = "nan8_kernels";
   const auto operations = binding::operations();
   if constexpr (!binding::has_gpu) {
-    auto* schemas =
-        ask<TorchLibraryHandle>(aoti_torch_library_init_fragment, space, __FILE__, __LINE__);
+    auto* schemas = new_schemas();
     for (const Operation& operation : operations) define(schemas, operation);
   }
-  auto* kernels = ask<TorchLibraryHandle>(aoti_torch_library_init_impl, space,
-                                          binding::has_gpu ? "CUDA" : "CPU", __FILE__, __LINE__);
+  auto* kernels = new_kernels(binding::has_gpu ? "CUDA" : "CPU");
   for (size_t i = 0; i < operations.size(); ++i) {
-    const std::string name = operations[i].name;
-    check(torch_library_impl(kernels, name.c_str(), kernel_for<give_results>(i), abi_version));
-    check(torch_library_impl(kernels, (name + ".out").c_str(), kernel_for<write_results>(i),
-                             abi_version));
+    const auto add = [&](const std::string& overload, auto kernel) {
+      const std::string name = operations[i].name + overload;
+      check(torch_library_impl(kernels, name.c_str(), kernel, abi_version));
+    };
+    add("", kernel_for<give_results_purely>(i));
+    add(".out", kernel_for<write_results>(i));
+    if (may_update(operations[i])) add(".updating", kernel_for<give_results>(i));
   }
 }
 

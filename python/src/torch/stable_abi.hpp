@@ -32,6 +32,9 @@ AOTITorchError torch_library_impl(TorchLibraryHandle library, const char* name,
 AOTITorchError torch_call_dispatcher(const char* name, const char* overload, StableIValue* stack,
                                      uint64_t version);
 
+AOTITorchError torch_parallel_for(int64_t begin, int64_t end, int64_t grain,
+                                  void (*function)(int64_t, int64_t, void*), void* context);
+
 AOTITorchError aoti_torch_empty_strided(int64_t rank, const int64_t* shape, const int64_t* strides,
                                         int32_t dtype, int32_t device_type, int32_t device_index,
                                         AtenTensorHandle* tensor);
@@ -41,6 +44,7 @@ AOTITorchError aoti_torch_delete_tensor_object(AtenTensorHandle tensor);
 AOTITorchError aoti_torch_get_dim(AtenTensorHandle tensor, int64_t* rank);
 AOTITorchError aoti_torch_get_sizes(AtenTensorHandle tensor, int64_t** shape);
 AOTITorchError aoti_torch_get_strides(AtenTensorHandle tensor, int64_t** strides);
+AOTITorchError aoti_torch_is_contiguous(AtenTensorHandle tensor, bool* is_contiguous);
 AOTITorchError aoti_torch_get_dtype(AtenTensorHandle tensor, int32_t* dtype);
 AOTITorchError aoti_torch_get_device_type(AtenTensorHandle tensor, int32_t* type);
 AOTITorchError aoti_torch_get_device_index(AtenTensorHandle tensor, int32_t* index);
