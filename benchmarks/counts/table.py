@@ -24,16 +24,21 @@ GROUPS = {
         "quantize bf16 32x7168 block=1x128",
         "argmax bf16 {1x128256,32x128256,4096x64,4096x256}",
         "segment_argmax f32 1Mi mean=32",
+        "topk f32 {4096x256 k=8,32x128256 k=50,64x65536 k=2048}",
     ],
     "vector": [
         "{cast,maximum,isnan} bf16 64Mi",
         "quantize bf16 8192x7168 block={token,1x128,128x128}",
         "quantize bf16 8192x7168 {block=1x32 scale=e8m0,block=1x128 out=transposed}",
+        "quantize bf16 8192x7168 {block=1x32 to=e2m1,block=1x128 seed=number}",
+        "fake_quantize bf16 8192x7168 block=1x128",
+        "cast f32 64Mi to=bf16 seed=number",
         "dequantize fp8 8192x7168 block=128x128",
         "argmax bf16 {256x128256,4096x4096 axis=0}",
         "segment_argmax f32 48Mi {mean=4,mean=32,mean=1000,lengths=power}",
         "segment_argmax bf16 48Mi mean=32",
         "segment_argmax f32 1Mix64 mean=16",
+        "segment_argmax f32 64Kix64 gather=1Mi mean=16",
     ],
 }
 TITLES = {"longest_wave": "**Small calls**", "vector": "**Large calls**"}
