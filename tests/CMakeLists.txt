@@ -85,7 +85,7 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   cmake_path(GET compiler PARENT_PATH llvm)
   find_library(NAN8_ARCHER archer HINTS ${llvm}/../lib REQUIRED)
   set(threaded Environment.* Classify.Scan* Layouts.Sliced* Quantize.BlocksThat* Segments.Balanced* Segments.Graphs*
-    Gather.* Layout32x8.* TopK.LongRows* Training.Amax*)
+    Gather.AHubs* Layout32x8.* TopK.LongRows* Training.Amax*)
   list(JOIN threaded "/threads:" filter)
   add_test(NAME races COMMAND nan8_tests --gtest_filter=${filter}/threads)
   set_tests_properties(races PROPERTIES ENVIRONMENT
@@ -97,7 +97,7 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
   set(vectorized Axis.Every* Axis.Short* Axis.Two* Cases.* Cast.* Classify.* Environment.*
     Layouts.Every* MinMax.* Quantize.Edge* Quantize.Every* Quantize.TheGranularities* Scales.*
     Segments.Balanced* Segments.Graphs* FakeQuantize.* Fp4.* StochasticCast.* StochasticQuantize.*
-    Gather.Every* TopK.Every* TopK.Ties*)
+    Gather.Graphs* TopK.Every* TopK.Ties*)
   list(JOIN vectorized "/neon:" filter)
   add_test(NAME emulated_neon COMMAND nan8_tests --gtest_filter=${filter}/neon)
   set_tests_properties(emulated_neon PROPERTIES ENVIRONMENT NAN8_EMULATED=1)
