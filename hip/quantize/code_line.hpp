@@ -1,7 +1,8 @@
 /// Where a magnitude lies among a format's codes, which is what stochastic rounding needs to know.
 #pragma once
 
-#include "hip/runtime/platform.hpp"
+#include "hip/quantize/noise.hpp"
+#include "nan8/device.hpp"
 #include "nan8/rules/scaling.hpp"
 
 namespace nan8::gpu_backend::quantization {
@@ -20,19 +21,29 @@ class CodeLine {
   /// As float32 bits.
   constexpr uint32_t smallest_normal() const { return smallest_normal_; }
 
-  /// The code is in the upper half of the result. `noise` has 16 bits, and the magnitude of `x` is
-  /// at most that of the code after the largest.
-  __device__ uint32_t round(float x, uint32_t noise) const {
+  /// Rounds elements 4 * quad to 4 * quad + 3 of a pack, whose magnitudes are at most that of the
+  /// code after the largest. Each code is in the upper half of its word.
+  __device__ std::array<uint32_t, 4> round(device::instructions::Floats x, Noise noise,
+                                           int quad) const {
     // A normal number's place is its own bits, with the format's bias. A subnormal one's is in
     // proportion to its value. Each formula gives too little in the other's range.
-    const uint32_t magnitude = __float_as_uint(fabsf(x));
-    const int32_t if_normal = int32_t(magnitude) - rebias_;
-    const auto if_subnormal =
-        int32_t(__uint_as_float(min_of(magnitude, smallest_normal_)) * subnormal_factor_);
-    return (uint32_t(max_of(if_normal, if_subnormal)) >> shift_) + noise;
+    device::instructions::Floats if_subnormal;
+#pragma unroll
+    for (int e = 0; e < 4; ++e)
+      if_subnormal[e] = __uint_as_float(min_of(__float_as_uint(fabsf(x[e])), smallest_normal_));
+    if_subnormal =
+        device::instructions::multiply(if_subnormal, device::detail::four_times(subnormal_factor_));
+    std::array<uint32_t, 4> rounded;
+#pragma unroll
+    for (int e = 0; e < 4; ++e) {
+      const int32_t if_normal = __float_as_int(fabsf(x[e])) - rebias_;
+      const auto place = uint32_t(max_of(if_normal, int32_t(if_subnormal[e])));
+      rounded[e] = (place >> shift_) + noise.bits(4 * quad + e);
+    }
+    return rounded;
   }
 
-  /// The value of what `round` gave.
+  /// The value of a word that `round` gave.
   __device__ float magnitude_of(uint32_t rounded) const {
     const uint32_t if_normal = ((rounded & 0xffff0000) << shift_) + uint32_t(rebias_);
     const float if_subnormal =

@@ -85,9 +85,11 @@ class FakeQuantize : public EncoderDefaults {
     if (is_stochastic()) {
       const Noise noise = draw();
 #pragma unroll
-      for (int e = 0; e < n; ++e)
-        values[e / 4][e % 4] =
-            line_.magnitude_of(line_.round(clamped[e / 4][e % 4], noise.bits(e)));
+      for (int q = 0; q < n / 4; ++q) {
+        const std::array<uint32_t, 4> rounded = line_.round(clamped[q], noise, q);
+#pragma unroll
+        for (int e = 0; e < 4; ++e) values[q][e] = line_.magnitude_of(rounded[e]);
+      }
     } else {
 #pragma unroll
       for (int e = 0; e < n; ++e) values[e / 4][e % 4] = nearest(clamped[e / 4][e % 4]);

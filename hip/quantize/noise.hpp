@@ -29,11 +29,12 @@ class PackNoise {
     if (source_.array != nullptr) philox_ = wave::uniform(source_.philox());
   }
 
-  __device__ bool has_fast_path() const { return column_stride_ == 1; }
+  __device__ bool has_fast_path() const { return column_stride_ == 1 && row_stride_ <= UINT32_MAX; }
 
   __device__ Noise fast_path(Place place) const {
     return device::noise<Noise::size>(
-        philox_, first_ + uint32_t(place.row) * row_stride_ + uint32_t(place.column));
+        philox_,
+        first_ + uint64_t{uint32_t(place.row)} * uint32_t(row_stride_) + uint32_t(place.column));
   }
 
   __device__ Noise exactly(Place place) const {

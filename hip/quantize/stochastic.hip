@@ -45,9 +45,8 @@ class StochasticFp8Encoder : public EncoderDefaults {
     Pack<uint8_t, 8> codes;
 #pragma unroll
     for (int q = 0; q < 2; ++q) {
-      const auto rounded = [&](int e) { return line_.round(clamped[q][e], noise.bits(4 * q + e)); };
-      const uint32_t magnitudes =
-          device::detail::gather_bytes<2>(rounded(0), rounded(1), rounded(2), rounded(3));
+      const auto [a, b, c, d] = line_.round(clamped[q], noise, q);
+      const uint32_t magnitudes = device::detail::gather_bytes<2>(a, b, c, d);
       const uint32_t are_nonzero = magnitudes + device::detail::in_each_byte(0x7f);
       codes.words[q] =
           magnitudes | (device::detail::sign_bits(x.quad(q)) & (are_nonzero | signs_of_zeros_));
@@ -74,10 +73,11 @@ class StochasticFp4Encoder : public Fp4Encoder {
     return encode(x, factor_of(0), noise_.fast_path(place));
   }
 
-  /// Rows of fp4 codes run along the last axis, so the fast path's noise is always right.
+  __device__ bool was_usual() const { return noise_.has_fast_path(); }
+
   template <class T, class FactorOf>
   __device__ Pack<Fp4, 4> exactly(Pack<T, 8> x, FactorOf factor_of, Place place) const {
-    return fast_path(x, factor_of, place);
+    return encode(x, factor_of(0), noise_.exactly(place));
   }
 
  private:
