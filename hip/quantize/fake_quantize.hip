@@ -37,6 +37,7 @@ class FakeQuantize : public EncoderDefaults {
     return {choose, spoilers_};
   }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it replaces the default
   __device__ void start_at(int64_t position, const Axes& axes) {
     if (is_stochastic()) [[unlikely]]
       noise_.start_at(position, axes);

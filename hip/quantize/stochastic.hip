@@ -20,6 +20,7 @@ class StochasticFp8Encoder : public EncoderDefaults {
         signs_of_zeros_(rules::format_of(job.to).has_negative_zero() ? ~0U : 0),
         noise_(job) {}
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it replaces the default
   __device__ void start_at(int64_t position, const Axes& axes) { noise_.start_at(position, axes); }
 
   __device__ Factor factor(uint32_t scale) const { return scaling_.factor(scale); }
@@ -66,6 +67,7 @@ class StochasticFp4Encoder : public Fp4Encoder {
 
   explicit StochasticFp4Encoder(const QuantizeJob& job) : Fp4Encoder(job), noise_(job) {}
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it replaces the default
   __device__ void start_at(int64_t position, const Axes& axes) { noise_.start_at(position, axes); }
 
   template <class T, class FactorOf>

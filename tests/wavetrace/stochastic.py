@@ -28,7 +28,8 @@ class Seed:
         """The 16 bits of Philox4x32-10 for each row-major position."""
         numbers, which = np.unique(at.astype(np.uint64) // 8, return_inverse=True)
         steps = np.full_like(numbers, self.step)
-        a, b, c, d = numbers & LOW, numbers >> 32, steps & LOW, steps >> 32
+        words: list[Array] = [numbers & LOW, numbers >> 32, steps & LOW, steps >> 32]
+        a, b, c, d = words
         for i in range(10):
             first, second = a * 0xD2511F53, c * 0xCD9E8D57
             a = (second >> 32 ^ b ^ self.value + i * 0x9E3779B9) & LOW

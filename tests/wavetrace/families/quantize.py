@@ -93,7 +93,8 @@ def quantize(
         return products(codes(at), all_scales().take(blocks.of(at)), p.dtype)
 
     def pairs(at: Array) -> Array:
-        return (codes(2 * at).view(np.uint8) | codes(2 * at + 1).view(np.uint8) << 4).view(E2M1)
+        low, high = (codes(2 * at + i).view(np.uint8) for i in (0, 1))
+        return np.asarray(low | high << 4).view(E2M1)
 
     if p.operation.startswith("fake"):
         results = [abi.CODES[np.dtype(dtype)], p.output("out", p.dtype, p.shape, values, out)]
