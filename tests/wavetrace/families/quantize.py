@@ -94,7 +94,7 @@ def quantize(
 
     def pairs(at: Array) -> Array:
         low, high = (codes(2 * at + i).view(np.uint8) for i in (0, 1))
-        return np.asarray(low | high << 4).view(E2M1)
+        return np.asarray((low | high << 4).view(E2M1))
 
     if p.operation.startswith("fake"):
         results = [abi.CODES[np.dtype(dtype)], p.output("out", p.dtype, p.shape, values, out)]
