@@ -1,6 +1,6 @@
 nan8_require(benchmark)
 
-add_library(nan8_workloads OBJECT workloads.cpp)
+add_library(nan8_workloads OBJECT problems.cpp workloads.cpp)
 nan8_set_options(nan8_workloads)
 target_link_libraries(nan8_workloads PUBLIC nan8 benchmark::benchmark)
 
@@ -10,6 +10,12 @@ target_link_libraries(cpu_benchmarks PRIVATE nan8_workloads nan8_highway OpenMP:
 add_library(harness MODULE harness.cpp memory_limit.cpp)
 nan8_set_options(harness)
 target_link_libraries(harness PRIVATE benchmark::benchmark nan8_highway OpenMP::OpenMP_CXX)
+
+if(NAN8_BUILD_TESTS AND NAN8_BUILD_PYTHON AND NAN8_SHARED AND NOT NAN8_GPU)
+  add_test(NAME comparison COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/peers)
+  set_tests_properties(comparison PROPERTIES ENVIRONMENT "NAN8_BUILD=${nan8_BINARY_DIR};PYTHONPATH=${nan8_BINARY_DIR}/python"
+                       SKIP_RETURN_CODE 5)  # pytest's, where there is no PyTorch
+endif()
 
 if(NAN8_GPU)
   nan8_add_executable(gpu_benchmarks)

@@ -1,5 +1,6 @@
-/// Times the GPU kernels with events, beside a device-to-device copy and the vendor's segmented
-/// ArgMax. NAN8_ELEMENTS (64Mi), NAN8_ROUNDS (11) and NAN8_COPIES (at most 64) change the run.
+/// Times the GPU kernels in replayed graphs, beside a device-to-device copy, an empty launch and
+/// the vendor's segmented ArgMax. NAN8_ELEMENTS (64Mi), NAN8_ROUNDS (11) and NAN8_COPIES (at most
+/// 64) change the run.
 #include <cstring>
 #include <iostream>
 #include <memory>
@@ -12,6 +13,8 @@
 #include <cub/device/device_segmented_reduce.cuh>
 namespace vendor = cub;
 #else
+#include <hip/hip_runtime.h>
+
 #include <hipcub/device/device_segmented_reduce.hpp>
 namespace vendor = hipcub;
 #endif
@@ -127,6 +130,8 @@ class VendorArgMax {
   size_t scratch_size_ = 0;
 };
 
+__global__ void empty_kernel() {}
+
 void measure(benchmark::State& state, const Problem& problem) {
   const testing::Stream owner = testing::make_stream();
   hipStream_t stream = owner.get();
@@ -145,6 +150,11 @@ void measure(benchmark::State& state, const Problem& problem) {
                            hipMemcpyDefault, stream));
   }));
 
+  contenders.push_back(timed(stream, rotation, [&](size_t) {
+    require(hipLaunchKernel(reinterpret_cast<const void*>(empty_kernel), dim3(1), dim3(1), nullptr,
+                            0, stream));
+  }));
+
   // It takes a block for each segment, and a launch has fewer than 2^32 threads.
   std::optional<VendorArgMax> vendor;
   if (0 < problem.segments && problem.segments < 1 << 24) {
@@ -157,7 +167,8 @@ void measure(benchmark::State& state, const Problem& problem) {
   const double rate = double(rotation.bytes()) / seconds[0];
   state.counters["GB/s"] = rate * 1e-9;
   state.counters["%copy"] = 100 * rate / (2 * double(copied) / seconds[1]);
-  if (vendor) state.counters["x_vendor"] = seconds[2] / seconds[0];
+  state.counters["us_over_empty"] = (seconds[0] - seconds[2]) * 1e6;
+  if (vendor) state.counters["x_vendor"] = seconds[3] / seconds[0];
 }
 
 }  // namespace

@@ -5,13 +5,14 @@
 
 using namespace nan8::benchmarks;
 
-/// Any function whose arguments are pointers and integers, which all travel in registers.
-using Function = int32_t(void*, void*, void*, void*, void*, void*);
+/// Any function whose arguments are pointers and integers. Each takes a whole register or stack
+/// slot, so one that has fewer never sees the rest.
+using Function = int32_t(void*, void*, void*, void*, void*, void*, void*);
 
 NAN8_API int32_t repeat(Function* function, void* const* word, int times) {
   int32_t result = 0;
   for (int i = 0; i < times; ++i)
-    result = function(word[0], word[1], word[2], word[3], word[4], word[5]);
+    result = function(word[0], word[1], word[2], word[3], word[4], word[5], word[6]);
   return result;
 }
 

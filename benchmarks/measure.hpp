@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <exception>
 #include <functional>
 #include <vector>
 
@@ -35,18 +36,27 @@ inline int64_t setting(const char* name, int64_t otherwise) {
 }
 
 /// Registers `measure(state, problem)` for every workload, and runs those that the flags select.
+/// One that throws fails the run, but doesn't end it.
 template <class Workloads, class Measure>
 int run_all(int argc, char** argv, const Workloads& workloads, Measure measure) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
+  bool failed = false;
   for (const auto& workload : workloads) {
-    benchmark::RegisterBenchmark(workload.name.c_str(),
-                                 [=](benchmark::State& state) { measure(state, workload.make()); })
+    const auto run = [=, &failed](benchmark::State& state) {
+      try {
+        measure(state, workload.make());
+      } catch (const std::exception& error) {
+        state.SkipWithError(error.what());
+        failed = true;
+      }
+    };
+    benchmark::RegisterBenchmark(workload.name.c_str(), run)
         ->UseManualTime()
         ->Iterations(setting("NAN8_ROUNDS", 11))
         ->Unit(benchmark::kMicrosecond);
   }
-  return benchmark::RunSpecifiedBenchmarks() > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return benchmark::RunSpecifiedBenchmarks() > 0 && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace nan8::benchmarks
