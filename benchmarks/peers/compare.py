@@ -4,15 +4,16 @@ import argparse
 import itertools
 import os
 import re
+import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import torch
 from library import Library
 from problems import Problems
 from race import race
-from report import Row, draw_chart, format_summary, format_table
-from suites import suites
+from report import Row, draw_chart, format_header, format_row, format_summary
+from suites import Workload, suites
 
 
 def read_arguments() -> argparse.Namespace:
@@ -30,10 +31,34 @@ def read_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def main() -> None:
+def run_suite(
+    suite: str, workloads: Iterable[Workload], library: Library, device: str
+) -> tuple[list[Row], list[str]]:
+    """Prints each row as it finishes, and then the failures, none of which ends the run."""
+    problems, rows, failures = Problems(library, device), list[Row](), []
+    print(f"## {suite}\n", flush=True)
+    for workload in workloads:
+        torch.manual_seed(0)
+        (_, make), sample = workload.operation, workload.sample
+        try:
+            problem = make(problems, sample)
+            seconds, dropped = race(problem, library, "NaN" in sample.data, suite == "decode")
+        except Exception as error:
+            failures.append(f"- **{workload} failed**: {error!r}")
+            continue
+        rates = {name: sample.size / time / 1e9 for name, time in seconds.items()}
+        rows.append(Row(str(workload), sample.size, rates, dropped))
+        if len(rows) == 1:
+            print(format_header(rows[0]))
+        print(format_row(rows[-1]), flush=True)
+    print("", *failures, *([""] if failures else []), sep="\n", flush=True)
+    return rows, failures
+
+
+def main() -> int:
     arguments = read_arguments()
     workloads = suites(arguments.seed)
-    chosen: Any = [
+    chosen = [
         (suite, workload)
         for suite in arguments.suites
         for workload in workloads[suite]
@@ -42,32 +67,23 @@ def main() -> None:
     if not chosen:
         raise SystemExit(f"no workload matches {arguments.only!r}")
     if arguments.device == "cpu":
-        from tqdm import tqdm  # a GPU's machine may have nothing but PyTorch
-
-        chosen = tqdm(chosen, disable=None)
         # JAX has no other way to limit its threads.
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     torch.set_num_threads(arguments.threads)
     library = Library(arguments.build, arguments.device)
-    problems = Problems(library, arguments.device)
 
-    results: dict[str, list[Row]] = {}
-    for suite, group in itertools.groupby(chosen, lambda pair: pair[0]):
-        results[suite] = []
-        for _, workload in group:
-            torch.manual_seed(0)
-            (_, make), sample = workload.operation, workload.sample
-            try:
-                seconds = race(make(problems, sample), library, "NaN" in sample.data)
-            except Exception as error:
-                raise RuntimeError(f"{workload} failed") from error
-            rates = {name: sample.size / time / 1e9 for name, time in seconds.items()}
-            results[suite].append(Row(str(workload), sample.size, rates))
-        print(f"## {suite}\n\n{format_table(results[suite])}\n", flush=True)
-    print(f"## Geometric means of the ratios\n\n{format_summary(results)}")
-    if arguments.chart:
-        draw_chart(next(iter(results.values())), arguments.chart)
+    results, status = dict[str, list[Row]](), 0
+    for suite, pairs in itertools.groupby(chosen, lambda pair: pair[0]):
+        rows, failures = run_suite(suite, (pair[1] for pair in pairs), library, arguments.device)
+        status |= bool(failures)
+        if rows:
+            results[suite] = rows
+    if results:
+        print(f"## Geometric means of the ratios\n\n{format_summary(results)}")
+        if arguments.chart:
+            draw_chart(next(iter(results.values())), arguments.chart)
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -175,15 +175,16 @@ def through_python(p: Problem) -> Contenders:
         call = partial(getattr(nan8, p.function), *map(convert, p.inputs), **p.options)
         out = call()
         for result in out if isinstance(out, tuple) else (out,):
-            result[...] = 0
+            # fp4 can't be assigned to.
+            is_byte_tensor = isinstance(result, torch.Tensor) and result.itemsize == 1
+            (result.view(torch.uint8) if is_byte_tensor else result)[...] = 0
         has_out = p.function != "scan_nonfinite"
         yield f"nan8 on {name}", partial(call, out=out) if has_out else call
         yield f"nan8 on {name}, no out", call
 
 
-def peers(p: Problem) -> Contenders:
-    yield from pytorch(p)
-    if p.out.device.type == "cpu":
-        for peer in (numpy, jax, onnxruntime, bottleneck, numkong, torch_scatter):
-            if find_spec(peer.__name__) is not None:
-                yield from peer(p)
+def peers(device: str) -> list[Callable[[Problem], Contenders]]:
+    others = (
+        (numpy, jax, onnxruntime, bottleneck, numkong, torch_scatter) if device == "cpu" else ()
+    )
+    return [pytorch, *(peer for peer in others if find_spec(peer.__name__) is not None)]

@@ -19,9 +19,10 @@ DTYPES = {
     torch.int64: 12,
     torch.bool: 17,
     torch.float8_e8m0fnu: 18,
+    torch.float4_e2m1fn_x2: 19,
 }
 IGNORE_NAN = (ctypes.c_int32 * 2)(8, 1)
-WORKSPACE_BYTES = 9 << 20
+WORKSPACE_BYTES = 64 << 20
 FEWEST_FOR_A_LIMIT = 4096
 
 
@@ -73,20 +74,20 @@ def _to_c(argument: object) -> Any:
 
 
 class NativeCall:
-    """A C function of up to six words. It is repeated in C, so ctypes' own time doesn't count."""
+    """A C function of up to seven words. It is repeated in C, so ctypes' own time doesn't count."""
 
     def __init__(self, repeat: Any, function: Any, *arguments: Any) -> None:
         self._repeat, self._function = repeat, function
         self._owned = arguments, [_to_c(x) for x in arguments]
         words = (x if isinstance(x, int | None) else ctypes.addressof(x) for x in self._owned[1])
-        self._words = (ctypes.c_void_p * 6)(*words)
+        self._words = (ctypes.c_void_p * 7)(*words)
 
     def __call__(self, times: int = 1) -> int:
         return int(self._repeat(self._function, self._words, times))
 
 
 class Library:
-    """Runs on the CPU with PyTorch's thread count, or on PyTorch's current GPU stream."""
+    """Runs on the CPU with PyTorch's thread count, or on a GPU stream that it makes current."""
 
     def __init__(self, build: Path, device: str) -> None:
         self._library = ctypes.CDLL(str(build / "libnan8.so"))
@@ -94,6 +95,7 @@ class Library:
         self._harness = ctypes.CDLL(str(build / "benchmarks/libharness.so"))
         self._context = _Context(backend=1, threads=torch.get_num_threads())
         if device != "cpu":
+            torch.cuda.set_stream(torch.cuda.Stream())  # the default one can't be captured
             self._workspace = torch.empty(WORKSPACE_BYTES, dtype=torch.uint8, device=device)
             self._context = _Context(
                 backend=2,

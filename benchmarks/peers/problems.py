@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
-from library import IGNORE_NAN, Library, NativeCall, c_block, c_scalar
+from library import DTYPES, IGNORE_NAN, Library, NativeCall, c_block, c_scalar
 from samples import Sample
 from torch import Tensor
 
 FP8 = torch.float8_e4m3fn
 FNUZ = torch.float8_e4m3fnuz
 E8M0 = torch.float8_e8m0fnu
+FP4 = torch.float4_e2m1fn_x2
 
 NAN_SPACING = 10007
 
@@ -46,6 +47,14 @@ def _computable(x: Tensor) -> Tensor:
 def _tiles(x: Tensor, scales: Tensor) -> Tensor:
     down, across = scales.shape
     return x.reshape(down, len(x) // down, across, -1).float()
+
+
+def _scales_of(tiles: Tensor, largest: Tensor) -> Tensor:
+    return (tiles.abs().amax((1, 3), keepdim=True) / largest).clamp(min=2.0**-126)
+
+
+def _codes_of(tiles: Tensor, scales: Tensor) -> Tensor:
+    return (tiles * (1 / scales)).clamp(-448, 448).to(FP8)
 
 
 def _nan_option(ignore: bool) -> tuple[object, dict[str, Any]]:
@@ -92,15 +101,50 @@ class Problems:
         def formula(x: Tensor) -> Tensor:
             tiles = _tiles(x, scales)
             finite = tiles.nan_to_num(0) if "NaN" in sample.data else tiles
-            scale = (finite.abs().amax((1, 3), keepdim=True) / largest).clamp(min=2.0**-126)
+            scale = _scales_of(finite, largest)
             if scale_type == E8M0:
                 scale = ((scale.view(torch.int32) + 0x7FFFFF) & ~0x7FFFFF).view(torch.float32)
             their_scales.copy_(scale.view(scales.shape))
-            return (tiles * (1 / scale)).clamp(-448, 448).to(FP8).view(x.shape)
+            return _codes_of(tiles, scale).view(x.shape)
 
         in_c = self._bind("quantize", x, c_block(*block), out, scales, None)
         options = {"dtype": FP8, "block": block, "scale_dtype": scale_type}
         return Problem("quantize", [x], out, in_c, formula, options)
+
+    def quantize_to_mxfp4(self, sample: Sample) -> Problem:
+        x, (rows, columns) = sample.make(self._device), sample.shape
+        out, scales = (
+            self._empty(torch.uint8, rows, columns // 2),
+            self._empty(E8M0, rows, columns // 32),
+        )
+        their_scales = torch.empty_like(scales, dtype=torch.uint8)
+
+        def formula(x: Tensor) -> Tensor:
+            blocks = x.float().view(rows, -1, 32)
+            amax = blocks.abs().amax(2, keepdim=True)
+            exponent = (((amax.view(torch.int32) + (1 << 21)) >> 23) - 2).clamp(min=1)
+            their_scales.copy_(exponent.squeeze(2))
+            y = blocks.abs() * ((254 - exponent) << 23).view(torch.float32)
+            # A code is the number of midpoints below the value. Ties go to the even code.
+            passed = y > 0.25, y >= 0.75, y > 1.25, y >= 1.75, y > 2.5, y >= 3.5, y > 5
+            codes = sum(passed, 8 * (blocks < 0).to(torch.uint8)).view(rows, -1, 2)
+            return codes[..., 0] | codes[..., 1] << 4
+
+        in_c = self._bind("quantize", x, c_block(1, 32), out.view(FP4), scales, None)
+        return Problem("quantize", [x], out, in_c, formula, {"dtype": FP4, "block": (1, 32)})
+
+    def fake_quantize(self, sample: Sample, block: Block) -> Problem:
+        x, out = sample.make(self._device), self._empty(sample.dtype, *sample.shape)
+        scales = self._scales(torch.float32, sample.shape, block)
+        largest = torch.tensor(448.0, device=x.device)
+
+        def formula(x: Tensor) -> Tensor:
+            tiles = _tiles(x, scales)
+            scale = _scales_of(tiles, largest)
+            return (_codes_of(tiles, scale).float() * scale).to(x.dtype).view(x.shape)
+
+        in_c = self._bind("fake_quantize", x, c_block(*block), DTYPES[FP8], out, scales, None)
+        return Problem("fake_quantize", [x], out, in_c, formula, {"dtype": FP8, "block": block})
 
     def dequantize(self, sample: Sample, block: Block, to: torch.dtype) -> Problem:
         q, out = sample.make(self._device), self._empty(to, *sample.shape)
@@ -185,6 +229,13 @@ class Problems:
 
         in_c = self._bind("amax", x, axis, out, None)
         return Problem("amax", [x], out, in_c, formula, {"axis": axis})
+
+    def topk(self, sample: Sample, k: int) -> Problem:
+        """The values are compared, since PyTorch breaks ties as it likes."""
+        x, shape = sample.make(self._device), (sample.shape[0], k)
+        out, indices = self._empty(sample.dtype, *shape), self._empty(torch.int64, *shape)
+        in_c = self._bind("topk", x, k, 1, out, indices, None)
+        return Problem("topk", [x], out, in_c, lambda x: x.topk(k).values, {"k": k})
 
     def segment_argmax(self, sample: Sample, mean: int | None) -> Problem:
         x, (n, *features) = sample.make(self._device), sample.shape

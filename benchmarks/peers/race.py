@@ -2,7 +2,9 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,12 +13,15 @@ from library import Library, NativeCall
 from problems import Problem
 
 Call = Callable[[], object]
+Turn = Callable[[], float]
+"""Times one contender, and gives the seconds of a call."""
 
 ROUNDS = 7
 SECONDS_A_TURN = 2e-3
 OUTCLASSED = 3  # a peer that takes this many times as long as another gets no further turn
 GPU_REPEATS = 16
 GPU_CACHE_BYTES = 512 << 20
+CALLS_IN_A_GRAPH = 64
 
 
 def _as_ours(problem: Problem, contender: str, result: Any) -> torch.Tensor:
@@ -44,10 +49,10 @@ def _agrees(problem: Problem, contender: str, result: Any) -> bool:
     return bool(same.all() or (same | (ours.isnan() & theirs.isnan())).all())
 
 
-def _check(problem: Problem, calls: dict[str, Call], peers_may_differ: bool) -> None:
+def _check(agreement: dict[str, bool], peers_may_differ: bool) -> None:
     """Where peers may differ, one of them has to agree, but all race."""
-    differing = {name for name, call in calls.items() if not _agrees(problem, name, call())}
-    theirs = {name for name in calls if not name.startswith("nan8")}
+    differing = {name for name, agrees in agreement.items() if not agrees}
+    theirs = {name for name in agreement if not name.startswith("nan8")}
     if differing and not (peers_may_differ and differing < theirs):
         raise RuntimeError(f"the results of {sorted(differing)} differ from nan8's in C")
 
@@ -83,20 +88,70 @@ def _turn_on_gpu(call: Call) -> float:
     return statistics.median(float(start.elapsed_time(stop)) for start, stop in events) / 1e3
 
 
-def race(problem: Problem, library: Library, has_edge_cases: bool) -> dict[str, float]:
-    """Each contender's median seconds."""
-    on_cpu = problem.out.device.type == "cpu"
-    turn = _turn_on_cpu if on_cpu else _turn_on_gpu
-    theirs = dict(peers(problem))
-    ours: dict[str, Call] = dict(through_python(problem)) if on_cpu else {}
-    # Peers treat NaN and overflow in ways of their own, and Triton's division isn't exact.
-    _check(problem, theirs | ours, has_edge_cases or not on_cpu)
+def _captured(call: Call) -> Turn:
+    """Replays a graph of calls in a row, whose data is in the cache as the last layer left it."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        for _ in range(CALLS_IN_A_GRAPH):
+            call()
 
-    trials = {name: turn(call) for name, call in theirs.items()}
-    calls = {k: v for k, v in theirs.items() if trials[k] < OUTCLASSED * min(trials.values())}
-    calls |= ours | {"nan8 in C": problem.in_c}
+    def turn() -> float:
+        start, stop = (torch.cuda.Event(enable_timing=True) for _ in "ab")
+        graph.replay()  # which keeps the GPU busy while the host queues the rest
+        start.record()
+        graph.replay()
+        stop.record()
+        stop.synchronize()
+        return float(start.elapsed_time(stop)) / 1e3 / CALLS_IN_A_GRAPH
+
+    return turn
+
+
+def race(
+    problem: Problem, library: Library, has_edge_cases: bool, is_decode: bool
+) -> tuple[dict[str, float], list[str]]:
+    """Each contender's median seconds, and the peers that were dropped because they raised."""
+    device = problem.out.device.type
+    on_cpu, in_graphs = device == "cpu", is_decode and device != "cpu"
+    agreement, turns, trials, dropped = dict[str, bool](), dict[str, Turn](), {}, []
+
+    def turn_of(call: Call) -> Turn:
+        if in_graphs:
+            return _captured(call)
+        return partial(_turn_on_cpu if on_cpu else _turn_on_gpu, call)
+
+    @contextmanager
+    def dropping(name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Triton, for one, has e4m3fnuz for gfx942 alone
+            dropped.append(f"{name} raised {type(error).__name__}")
+
+    theirs: dict[str, Call] = {}
+    for peer in peers(device):
+        with dropping(peer.__name__):
+            theirs.update(peer(problem))
+    for name, call in theirs.items():
+        with dropping(name):
+            agrees, turn = _agrees(problem, name, call()), turn_of(call)
+            trials[name] = turn()
+            agreement[name], turns[name] = agrees, turn
+    if not turns:
+        raise RuntimeError(f"no peer is left: {', '.join(dropped)}")
+    turns = {k: v for k, v in turns.items() if trials[k] < OUTCLASSED * min(trials.values())}
+
+    ours: dict[str, Call] = dict(through_python(problem)) if on_cpu else {}
+    agreement |= {name: _agrees(problem, name, call()) for name, call in ours.items()}
+    # Peers treat NaN and overflow in ways of their own, and Triton's division isn't exact.
+    _check(agreement, has_edge_cases or not on_cpu)
+
+    ours["nan8 in C"] = problem.in_c
     if on_cpu:
         loops = library.limit_loops(problem.inputs, problem.out)
-        calls |= {f"limit {i}": loop for i, loop in enumerate(loops)}
-    rounds = [[turn(call) for call in calls.values()] for _ in range(ROUNDS)]
-    return dict(zip(calls, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+        ours |= {f"limit {i}": loop for i, loop in enumerate(loops)}
+    elif in_graphs:  # the nearest that PyTorch has to an empty launch
+        ours["limit"] = torch.zeros(1, device=device).neg_
+    turns |= {name: turn_of(call) for name, call in ours.items()}
+    rounds = [[turn() for turn in turns.values()] for _ in range(ROUNDS)]
+    medians = map(statistics.median, zip(*rounds, strict=True))
+    return dict(zip(turns, medians, strict=True)), dropped

@@ -13,6 +13,7 @@ class Row:
     elements: int
     rates: dict[str, float]
     """In 10^9 elements a second."""
+    dropped: list[str]
 
     @property
     def peer(self) -> str:
@@ -47,20 +48,25 @@ class Row:
         return sorted(key for key in self.rates if key.startswith("nan8"))
 
 
-def format_table(rows: list[Row]) -> str:
+def _shown(row: Row) -> list[str]:
+    return [key for key in row.interfaces if not key.endswith("no out")]
+
+
+def format_header(row: Row) -> str:
+    shown = _shown(row)
+    names = ["Workload", *shown, "µs", "Fastest peer", "Its rate", "Ratio", "Of the limit"]
+    return f"| {' | '.join(names)} |\n|---|{'--:|' * len(shown)}--:|---|--:|--:|--:|"
+
+
+def format_row(row: Row) -> str:
     """A row that has neither twice its peer's rate nor 85% of the limit is in bold."""
-    shown = [key for key in rows[0].interfaces if not key.endswith("no out")]
-    lines = [
-        f"| Workload | {' | '.join(shown)} | Fastest peer | Its rate | Ratio | Of the limit |",
-        f"|---|{'--:|' * len(shown)}---|--:|--:|--:|",
-    ]
-    for row in rows:
-        name = row.name if row.meets_target else f"**{row.name}**"
-        ours = " | ".join(f"{row.rates[key]:.3g}" for key in shown)
-        share = f"{row.share:.0%}" if row.limit else ""
-        theirs = f"{row.peer} | {row.rates[row.peer]:.3g}"
-        lines.append(f"| {name} | {ours} | {theirs} | {row.ratio():.1f} | {share} |")
-    return "\n".join(lines)
+    name = row.name if row.meets_target else f"**{row.name}**"
+    ours = " | ".join(f"{row.rates[key]:.3g}" for key in _shown(row))
+    microseconds = row.elements / row.rates[row.judged] / 1e3
+    peer = f"{row.peer} ({'; '.join(row.dropped)})" if row.dropped else row.peer
+    share = f"{row.share:.0%}" if row.limit else ""
+    theirs = f"{peer} | {row.rates[row.peer]:.3g}"
+    return f"| {name} | {ours} | {microseconds:.1f} | {theirs} | {row.ratio():.1f} | {share} |"
 
 
 def format_summary(suites: dict[str, list[Row]]) -> str:

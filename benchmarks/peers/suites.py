@@ -44,6 +44,10 @@ def segments(mean: int | None) -> Operation:
     return name, partial(Problems.segment_argmax, mean=mean)
 
 
+def top(k: int) -> Operation:
+    return f"top {k}", partial(Problems.topk, k=k)
+
+
 MAXIMUM: Operation = "maximum", Problems.maximum
 MAXIMUM_NUMBER: Operation = "maximum ignoring NaN", partial(Problems.maximum, ignore=True)
 CLAMP: Operation = "clamp", Problems.clamp
@@ -55,6 +59,8 @@ ARGMAX_DOWN: Operation = "argmax of columns", partial(Problems.argmax, axis=0)
 AMAX: Operation = "amax of rows", Problems.amax
 PER_ROW = quantize("per row", 1, -1)
 PER_128 = quantize("per 128", 1, 128)
+MXFP4: Operation = "quantize to MXFP4", Problems.quantize_to_mxfp4
+FAKE_PER_128: Operation = "fake_quantize per 128", partial(Problems.fake_quantize, block=(1, 128))
 TO_FNUZ: Operation = "to_fnuz", Problems.to_fnuz
 
 # One operation for each loop, in its most used type.
@@ -94,6 +100,23 @@ def headline() -> Iterator[Workload]:
 def logits() -> Iterator[Workload]:
     for shape in ((1, 128256), (1, 262144), (32, 128256), (32, 262144)):
         yield Workload(ARGMAX, Sample(BF16, shape))
+
+
+def decode() -> Iterator[Workload]:
+    """What a model calls for each new token. A GPU replays these in graphs, as serving does."""
+    for tokens in (32, 1):
+        for operation in (PER_ROW, PER_128, MXFP4):
+            yield Workload(operation, Sample(BF16, (tokens, 7168)))
+        yield Workload(ARGMAX, Sample(BF16, (tokens, 128256)))
+        yield Workload(top(8), Sample(F32, (tokens, 256)))
+        yield Workload(top(50), Sample(BF16, (tokens, 128256)))
+
+
+def prefill() -> Iterator[Workload]:
+    yield Workload(MXFP4, Sample(BF16, (4096, 4096)))
+    yield Workload(FAKE_PER_128, Sample(BF16, (4096, 4096)))
+    yield Workload(top(8), Sample(F32, (4096, 256)))
+    yield Workload(top(2048), Sample(F32, (64, 65536)))
 
 
 def sizes() -> Iterator[Workload]:
@@ -151,5 +174,5 @@ def at_random(seed: int) -> Iterator[Workload]:
 
 
 def suites(seed: int) -> dict[str, list[Workload]]:
-    fixed = (headline, logits, sizes, operations, layouts, data)
+    fixed = (headline, logits, decode, prefill, sizes, operations, layouts, data)
     return {suite.__name__: list(suite()) for suite in fixed} | {"random": list(at_random(seed))}
