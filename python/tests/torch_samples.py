@@ -70,7 +70,7 @@ def everything(x, y):
         nan8.amin(x),
         nan8.amax(x.unflatten(1, (2, 4)), (2, 0)),
         nan8.amin(x, (1,), keepdims=True),
-        nan8.clamp(x, y - 1, y.flip(0)),
+        nan8.clamp(x, y - 1, 0.5 - y),
         nan8.segment_argmax(x, OFFSETS, empty=0)[0],
         nan8.segment_argmin(x, OFFSETS, empty=0, absolute=True)[0],
         nan8.segment_max(x, [0, 2, 6]),
