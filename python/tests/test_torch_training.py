@@ -62,6 +62,19 @@ def test_amax_out_is_raised_in_place(mode, requires_grad):
     assert history.tolist() == [6, 3, 9]
 
 
+@each_mode
+def test_amax_out_beside_e8m0_scales(mode):
+    def step(x, amax):
+        q, scale = nan8.quantize(x, FP4, (1, 32), amax_out=amax[0])
+        return q, scale, nan8.quantize(x, E4M3, (1, 32), scale=scale, amax_out=amax[1])[0]
+
+    x, amax = values(2, 32), torch.zeros(2)
+    q, scale = nan8.quantize(x, FP4, (1, 32))
+    expected = q, scale, nan8.quantize(x, E4M3, (1, 32), scale=scale)[0]
+    same_bytes(prepared(step, mode)(x, amax), expected)
+    same(amax, x.abs().max().expand(2))
+
+
 def test_the_pure_kernel_never_writes_to_amax_out():
     nan8.register_torch_operators()
     amax, how = torch.zeros(()), (None, None, False, "saturate", "plain", "nearest", 0, None)

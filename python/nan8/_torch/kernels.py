@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import increment_version
 
+from nan8._arguments import PACKED_FP4
 from nan8._backends import check_gpu_runtime, cpu, share_thread_limit
 from nan8._torch.arguments import READERS, as_0d_tensor, check_dtype
 
@@ -97,13 +98,27 @@ class Kernel:
             if outs:
                 results = self._call_with_out(*outs, *spread)
             else:
-                results = (self.operators[1] if updates else self.call)(*spread)
+                results = self._update(list(spread)) if updates else self.call(*spread)
         except RuntimeError as error:
             self._explain(error, arguments)
             raise
         if updates:
             increment_version(arguments[-1])
         return results
+
+    def _update(self, spread: list[Any]) -> Any:
+        """PyTorch 2.10's Inductor can't lower a mutation that touches e8m0, so it gets bytes."""
+        e8m0, updating = torch.float8_e8m0fnu, self.operators[1]
+        if "scale_dtype" not in self.names:
+            if isinstance(spread[1], Tensor) and spread[1].dtype == e8m0:
+                spread[1] = spread[1].view(torch.uint8)
+            return updating(*spread)
+        i = self.names.index("scale_dtype")
+        if spread[i] != "float8_e8m0fnu" and (spread[i], spread[1]) != (None, PACKED_FP4):
+            return updating(*spread)
+        spread[i] = "uint8"
+        first, scale = updating(*spread)
+        return first, scale.view(e8m0)
 
     def _explain(self, error: RuntimeError, arguments: Sequence[Any]) -> None:
         """Raises a better error if there is one."""
