@@ -48,6 +48,18 @@ def test_calls_are_ordered_with_xlas_own_work():
     assert winners[-1].tolist() == expected.tolist()
 
 
+def test_calls_replay_in_xlas_graphs():
+    def function(x):
+        q, scale = nan8.quantize(x, FP8, MX)
+        return scale, nan8.argmax(q), nan8.segment_max(x, OFFSETS)
+
+    options = {"xla_gpu_enable_command_buffer": "CUSTOM_CALL", "xla_gpu_graph_min_graph_size": 1}
+    compiled = jax.jit(function, compiler_options=options)
+    for seed in range(3):
+        x = floats(6, 64, seed=seed)
+        assert_like_numpys(compiled(x), function(x))
+
+
 def test_subnormals_survive_xlas_flush_to_zero():
     x = np.float32([0, 1e-45, 3e-42, -1e-40])
     function = jax.jit(lambda x: (nan8.amax(x), nan8.argmin(x), nan8.cast(x, "bfloat16")))
@@ -154,6 +166,8 @@ def test_jit_needs_a_seed():
             jax.jit(function)(x)
     with pytest.raises(TypeError, match=r"seed is float32 with the shape \(3,\), but should be"):
         stochastic(x, x)
+    with pytest.raises(TypeError, match=r"with the shape \(2, 2\)"):
+        stochastic(x, [[1, 2], [3, 4]])
 
 
 def test_amax_out_is_a_reference():

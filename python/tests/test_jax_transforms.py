@@ -45,6 +45,7 @@ def test_vmap_nests_and_copes_with_extremes():
     assert [result.shape for result in nested(x[:0])] == [(0, 3, 5), (0, 3), (0, 3)]
     deep = floats(2, *[1] * 7, 3)
     assert_like_numpys(jax.jit(jax.vmap(function))(deep), one_by_one(function, zip(deep)))
+    assert jax.vmap(lambda x: nan8.segment_topk(x, [0, 1], 1)[1])(deep[:, 0]).ndim == 9
 
 
 def test_vmap_over_seeds_and_references():

@@ -21,7 +21,7 @@ static_assert(sizeof(Version) >= XLA_FFI_Api_Version_STRUCT_SIZE);
 
 SAME(Header, size, CallFrame, struct_size);
 SAME(Header, extension, CallFrame, extension_start);
-SAME(Extension, type, Extension_Base, type);
+SAME(MetadataExtension, base.type, Metadata_Extension, extension_base.type);
 SAME(Version, major, Api_Version, major_version);
 SAME(Version, minor, Api_Version, minor_version);
 SAME(Metadata, version, Metadata, api_version);

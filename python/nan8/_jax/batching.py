@@ -143,10 +143,11 @@ def batched(call: Call, mapped: set[str]) -> list[Array]:
     batch = Batch(call, mapped)
     # Noise follows an element's position within its example, and each example has its own amax.
     stands_alone = call["seed_array"] is not None or call["amax_out"] is not None
-    has_room = all(x.ndim < MOST_AXES for x in batch.example.arrays.values())
+    types = batch.example.describe().results
+    has_room = all(x.ndim < MOST_AXES for x in (*batch.example.arrays.values(), *types))
     joins = has_room and not stands_alone and batch.size > 0
     results = (_RULES.get(call.operation, _one_by_one) if joins else _one_by_one)(batch)
     return [
         result.reshape(batch.size, *expected.shape)
-        for result, expected in zip(results, batch.example.describe().results, strict=True)
+        for result, expected in zip(results, types, strict=True)
     ]

@@ -89,7 +89,7 @@ class Jax(Library):
         """Always an array, so that a new seed needs no new program."""
         if isinstance(seed, jax.Array) and jnp.issubdtype(seed.dtype, jax.dtypes.prng_key):
             return jax.random.bits(seed, (2, 2), np.uint32)
-        if isinstance(seed, (list, tuple)) and len(seed) == 2:  # either may be a tracer
+        if isinstance(seed, (list, tuple)) and list(map(np.ndim, seed)) == [0, 0]:  # maybe traced
             return jnp.stack([self.read_seed(part, like)[0] for part in seed])
         seed = super().read_seed(seed, like)
         pair = seed if isinstance(seed, jax.Array) else np.asarray(seed)
