@@ -246,10 +246,12 @@ def test_sharded_arrays():
 
 @pytest.mark.parametrize("device", ["cpu"], indirect=True)
 def test_the_declarations_of_xlas_abi_match_jaxlibs_header():
-    source = Path(__file__).with_name("xla_layout.cpp")
+    source = Path(__file__).with_name("xla_layout.hpp")
     includes = [f"-I{source.parents[2]}", "-isystem", jax.ffi.include_dir()]
     compiler = shutil.which("c++") or "clang++"
     compiled = subprocess.run(
-        [compiler, "-std=c++20", "-fsyntax-only", *includes, source], capture_output=True, text=True
+        [compiler, "-std=c++20", "-fsyntax-only", "-xc++", *includes, source],
+        capture_output=True,
+        text=True,
     )
     assert (compiled.returncode, compiled.stderr) == (0, "")

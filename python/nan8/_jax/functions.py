@@ -16,7 +16,9 @@ from nan8._jax.calls import KINDS, Call, Exact
 from nan8._jax.primitives import register_rules
 from nan8._types import Array
 
-_FAILURE = re.compile(r"(TypeError|ValueError) in nan8's \w+: (.*)")
+_FAILURE = re.compile(
+    r"(TypeError|ValueError) in nan8's \w+: (.*?)( \[executable_name.*)?$", re.MULTILINE
+)
 _WIDE = {"int64": "int32", "uint64": "uint32", "float64": "float32"}
 
 
@@ -78,13 +80,31 @@ def _jitted(operation: str, *values: Any) -> Any:
     return jax.jit(traced, inline=True)
 
 
+@functools.lru_cache(maxsize=1024)
+def _types_that_ran(jitted: Any) -> set[Any]:
+    return set()
+
+
+def _type_of(x: Array) -> Any:
+    return None if x is None else (x.shape, x.dtype)
+
+
 def _run(jitted: Any, operands: Sequence[Array], waits: bool) -> list[Array]:
-    """XLA would keep a refusal in the results until they are used. An eager call raises it."""
+    """XLA would keep a refusal in the results until they are used. An eager call raises it.
+
+    On a GPU only a program's first run is waited for, unless it checks its data: any other refusal
+    follows from the options and the types.
+    """
     try:
         results: list[Array] = jitted(*operands)
         first = results[0]
-        if not is_traced(first) and (waits or is_on_cpu(first.sharding)):
+        if is_traced(first):
+            return results
+        if waits or is_on_cpu(first.sharding):
             first.block_until_ready()
+        elif (types := tuple(map(_type_of, operands))) not in _types_that_ran(jitted):
+            first.block_until_ready()
+            _types_that_ran(jitted).add(types)
     except (jax.errors.JaxRuntimeError, ValueError) as error:
         if (failure := _FAILURE.search(str(error))) is None:
             raise

@@ -63,6 +63,9 @@ class Jax(Library):
             return x
         if name_of(dtype).startswith("float8"):
             return saturate_to_fp8(self.functions, self.with_room_for(x, 0.0), dtype)
+        if jnp.issubdtype(x.dtype, jnp.floating) and name_of(dtype) in ("float16", "bfloat16"):
+            # On a GPU, XLA drops a narrowing of its own if the result is widened again.
+            return self.functions.cast(None, x, dtype, "nan")
         _check_fits(x, dtype)
         return x.astype(dtype)
 

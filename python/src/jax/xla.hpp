@@ -1,7 +1,7 @@
 /// The part of XLA's foreign function interface that nan8 uses.
 ///
 /// XLA keeps this C ABI stable, so declaring it here lets nan8 be built before JAX is installed. A
-/// struct ends after the last field that nan8 touches. python/tests/xla_layout.cpp compares them
+/// struct ends after the last field that nan8 touches. python/tests/xla_layout.hpp compares them
 /// with jaxlib's own header.
 #pragma once
 
