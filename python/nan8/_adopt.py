@@ -17,6 +17,7 @@ _with_torch: Any = None
 
 _FRAMEWORKS: tuple[tuple[str, str, str], ...] = (
     ("jax", "Array", "nan8._jax"),
+    ("cupy", "ndarray", "nan8._cupy"),
 )
 """A framework's module, its type of array, and our module whose `adopt` serves those."""
 
