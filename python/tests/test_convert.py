@@ -22,6 +22,7 @@ from checkpoint_samples import (
     dequantized,
     matrix,
     read,
+    save_file,
     write,
 )
 from nan8.__main__ import main
@@ -133,6 +134,28 @@ def test_skipped_and_uneven_layers_stay_wide_and_are_listed(tmp_path, capsys):
         *("model.layers.0.mlp.down_proj", "model.layers.0.self_attn.k_proj"),
     }
     assert f"{uneven}: isn't a whole number of blocks of 128x128" in capsys.readouterr().out
+
+
+def test_a_module_that_holds_quantized_ones_is_not_listed(tmp_path):
+    experts = {f"model.layers.{n}.mlp.experts.0.w1.weight": matrix(128, 128) for n in (1, 2)}
+    source = write(
+        tmp_path / "source", a_model() | experts | {"model.layers.0.mlp.A": matrix(2, 2)}
+    )
+    blocks = config_of(convert(source, "fp8-block"))["quantization_config"]
+    assert blocks["modules_to_not_convert"] == ["model.embed_tokens", "lm_head"]
+    channels = config_of(convert(source, "fp8-channel", "--skip", "layers.1", target="channels"))
+    listed = [name for name in channels["quantization_config"]["ignore"] if "experts" in name]
+    assert listed == ["model.layers.1.mlp.experts.0.w1", "model.layers.1.mlp.experts"]
+
+
+def test_the_files_count_over_a_stale_index_or_type(tmp_path, capsys):
+    parts = {"dtype": "bfloat16", "text_config": {"dtype": "float16"}}
+    source, lone = write(tmp_path / "source", a_model(), **parts), matrix(4, 4, dtype="f4")
+    save_file({UP: lone}, source / "model.safetensors")
+    target = convert(source, "bfloat16")
+    assert_same(read(target), {UP: lone.astype(BF16)})
+    assert config_of(target)["text_config"] == {"dtype": "bfloat16"}
+    assert "other weights: part-0.safetensors part-1.safetensors" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", [UP, "model.embed_tokens.weight"])

@@ -54,6 +54,8 @@ def convert(source: str, target: Path, to: str, skip: list[str], shard_mib: int)
         conversion.run(target, shard_mib << 20, bar.update)
     sizes = f"{_size(conversion.source.nbytes)} -> {_size(conversion.nbytes)}"
     print(f"Wrote {target} in {time.monotonic() - start:.1f} s: {sizes}.")
+    if conversion.left_behind:
+        print("Not copied, being other weights:", *conversion.left_behind)
     for line in _summary(conversion):
         print(line)
     return 0

@@ -24,13 +24,22 @@ Tensors = dict[str, NDArray[Any]]
 # A layer's error is measured on about this many rows, spread evenly. All would triple the time.
 _ROWS_TO_MEASURE = 64
 
+_DTYPE_KEYS = ("dtype", "torch_dtype")
 
-def _model_dtype(config: dict[str, Any], weights: list[Weight]) -> str:
-    """The type that a loader gives the model by default."""
+
+def _stored_dtype(weights: list[Weight]) -> str:
+    """That of the largest tensor that isn't quantized."""
     wide = [weight.stored for weight in weights if weight.stored.dtype.name in WIDE_FLOATS]
-    largest = max(wide, key=lambda tensor: tensor.size).dtype.name if wide else "bfloat16"
-    declared = config.get("dtype") or config.get("torch_dtype")
-    return str(declared) if declared in WIDE_FLOATS else largest
+    return max(wide, key=lambda tensor: tensor.size).dtype.name if wide else "bfloat16"
+
+
+def _with_dtype(config: dict[str, Any], dtype: str) -> dict[str, Any]:
+    """Changes the type wherever it is named: a model's parts have configurations of their own."""
+    parts = {key: value for key, value in config.items() if key.endswith("_config")}
+    changed = {
+        key: _with_dtype(value, dtype) for key, value in parts.items() if isinstance(value, dict)
+    }
+    return config | changed | {key: dtype for key in _DTYPE_KEYS if key in config}
 
 
 def _squares(
@@ -57,11 +66,16 @@ class Conversion:
     def __init__(self, source: Source, to: str, skip: list[str]) -> None:
         self.source, self._config = source, source.config()
         self.weights = read_weights(source.tensors, self._config)
-        self._model_dtype = _model_dtype(self._config, self.weights)
-        self.plan = make_plan(self.weights, self._config, self._model_dtype, to, skip)
-        # transformers expands MX weights to bfloat16, so the other layers have to be that too.
-        is_bfloat16 = to in ("bfloat16", "mxfp8", "mxfp4")
-        self._dtype = "bfloat16" if is_bfloat16 else self._model_dtype
+        self._files, self.left_behind = source.other_files()
+        stored = _stored_dtype(self.weights)
+        declared = [self._config.get(key) for key in _DTYPE_KEYS]
+        self._dtype: str = next((name for name in declared if name in WIDE_FLOATS), stored)
+        self._narrows = False
+        # transformers expands MX weights to bfloat16, so the other layers have to be that too. What
+        # a bfloat16 model holds in float32, such as a router's bias, needs the precision.
+        if to in ("bfloat16", "mxfp8", "mxfp4"):
+            self._dtype, self._narrows = "bfloat16", stored != "bfloat16"
+        self.plan = make_plan(self.weights, self._config, self._dtype, to, skip)
         self.errors: dict[str, float] = {}  # of each quantized layer, relative to its norm
 
     @property
@@ -70,7 +84,7 @@ class Conversion:
 
     def run(self, target: Path, shard_bytes: int, advance: Callable[[int], object]) -> None:
         """`advance` is told the number of elements in each weight that is done."""
-        groups, others = self._group(shard_bytes), self.source.other_files()
+        groups = self._group(shard_bytes)
         with staging(target, self.nbytes) as folder:
             shards = Shards(folder, self._new_config(), len(groups))
             for group in groups:
@@ -79,13 +93,13 @@ class Conversion:
                     tensors |= self._convert(weight)
                     advance(weight.size)
                 shards.write(tensors)
-            for file in others:
+            for file in self._files:
                 (folder / file).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(self.source.folder / file, folder / file)
 
     def _new_config(self) -> dict[str, Any]:
         config = {key: value for key, value in self._config.items() if key != "quantization_config"}
-        config |= dict.fromkeys({"dtype", "torch_dtype"} & config.keys() or ["dtype"], self._dtype)
+        config = _with_dtype(config, self._dtype) | {"dtype": self._dtype}
         if self.plan.format is not None:
             config["quantization_config"] = self.plan.config()
         return config
@@ -103,8 +117,7 @@ class Conversion:
         return groups
 
     def _wide_dtype(self, weight: Weight) -> np.dtype[Any]:
-        # What a bfloat16 model holds in float32, such as a router's bias, needs the precision.
-        narrows = self._dtype != self._model_dtype and weight.stored.dtype.name in WIDE_FLOATS
+        narrows = self._narrows and weight.stored.dtype.name in WIDE_FLOATS
         return np.dtype(self._dtype) if narrows or weight.scale else weight.stored.dtype
 
     def _nbytes_of(self, weight: Weight) -> int:

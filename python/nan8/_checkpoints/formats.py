@@ -84,7 +84,7 @@ def _ignore_list(wide: list[str], quantized: list[str]) -> list[str]:
 
     The list is then short, and still holds if the loader renames the modules around it.
     """
-    ambiguous = {module.rpartition(".")[2] for module in quantized}
+    ambiguous = {part for module in quantized for part in module.split(".")}
     last_names = [module.rpartition(".")[2] for module in wide]
     entries = [
         module if last in ambiguous or last == module else rf"re:.*\.{re.escape(last)}$"

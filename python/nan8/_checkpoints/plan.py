@@ -39,7 +39,10 @@ class Plan:
         wide = [_module_of(name) for name in self.reasons]
         # The loader has an lm_head even where that shares the embedding's tensor.
         listed = dict.fromkeys([*wide, *filter(None, map(_experts_of, wide)), "lm_head"])
-        return self.format.config(list(listed), [_module_of(name) for name in self.quantized])
+        quantized = [_module_of(name) for name in self.quantized]
+        # To list a module would exempt all that it holds. One that holds others is no Linear.
+        holders = {name[: dot.start()] for name in quantized for dot in re.finditer(r"\.", name)}
+        return self.format.config([name for name in listed if name not in holders], quantized)
 
 
 def _module_of(name: str) -> str:

@@ -20,9 +20,10 @@ CONFIG = "config.json"
 INDEX = "model.safetensors.index.json"
 LONE_SHARD = "model.safetensors"
 
-# Weights in any format, and hidden files. None is downloaded or copied, but for the shards.
-_WEIGHTS = "safetensors bin pt pth ckpt pkl h5 msgpack ot onnx onnx_data gguf tflite mlmodel"
-_LEFT_BEHIND = [*(f"*.{end}" for end in _WEIGHTS.split()), ".*", "*/.*"]
+# None of these is downloaded or copied, but for the shards.
+_ENDINGS = "safetensors bin pt pth ckpt pkl h5 msgpack ot onnx onnx_data gguf tflite mlmodel"
+_WEIGHTS = [f"*.{ending}" for ending in _ENDINGS.split()]
+_HIDDEN = [".*", "*/.*"]
 
 _DTYPES = {
     **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
@@ -84,6 +85,10 @@ class Tensor:
             yield first, self.elements(first, min(PIECE, self.size - first))
 
 
+def _is_among(file: Path, patterns: list[str]) -> bool:
+    return any(fnmatch(str(file), pattern) for pattern in patterns)
+
+
 def _read_json(path: Path) -> dict[str, Any]:
     try:
         contents = json.loads(path.read_bytes())
@@ -95,8 +100,8 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def _read_index(folder: Path) -> dict[str, str] | None:
-    """The shard of each tensor, if the checkpoint has several."""
-    if not (folder / INDEX).exists():
+    """The shard of each tensor, if there are several. Loaders prefer a lone one."""
+    if (folder / LONE_SHARD).exists() or not (folder / INDEX).exists():
         return None
     shard_of = _read_json(folder / INDEX).get("weight_map")
     if not (isinstance(shard_of, dict) and shard_of):
@@ -132,8 +137,8 @@ def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download  # slow to import, and most sources are folders
 
     try:
-        folder = Path(snapshot_download(name, ignore_patterns=_LEFT_BEHIND))
-        shards = sorted(set((_read_index(folder) or {"": LONE_SHARD}).values()))
+        folder = Path(snapshot_download(name, ignore_patterns=_WEIGHTS + _HIDDEN))
+        shards = sorted({LONE_SHARD, *(_read_index(folder) or {}).values()})
         return Path(snapshot_download(name, revision=folder.name, allow_patterns=shards))
     except CheckpointError:
         raise
@@ -165,10 +170,18 @@ class Source:
         return sum(tensor.nbytes for tensor in self.tensors.values())
 
     def config(self) -> dict[str, Any]:
-        return _read_json(self.folder / CONFIG)
+        config = _read_json(self.folder / CONFIG)
+        if (weights := config.pop("transformers_weights", INDEX)) not in (INDEX, LONE_SHARD):
+            raise CheckpointError(
+                f"{CONFIG} puts the weights in {weights}, which nan8 doesn't read"
+            )
+        return config
 
-    def other_files(self) -> list[Path]:
-        """The tokenizer and the like, relative to the folder."""
-        patterns = [*_LEFT_BEHIND, "*.index.json", CONFIG]
-        files = [path.relative_to(self.folder) for path in self.folder.rglob("*") if path.is_file()]
-        return [file for file in files if not any(fnmatch(str(file), each) for each in patterns)]
+    def other_files(self) -> tuple[list[Path], list[Path]]:
+        """The tokenizer and the like, and then further weights, relative to the folder."""
+        shards = {tensor.path for tensor in self.tensors.values()}
+        paths = [path for path in self.folder.rglob("*") if path.is_file() and path not in shards]
+        files = sorted(path.relative_to(self.folder) for path in paths)
+        files = [file for file in files if not _is_among(file, [*_HIDDEN, "*.index.json", CONFIG])]
+        weights = [file for file in files if _is_among(file, _WEIGHTS)]
+        return [file for file in files if file not in weights], weights
