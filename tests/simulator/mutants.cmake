@@ -26,6 +26,7 @@ function(nan8_add_mutant name)
   endif()
   if(_CHIP)
     nan8_add_simulated_sources(mutant_${name} ${_CHIP} ${source})
+    target_compile_options(mutant_${name} PRIVATE -O0)  # it fails long before optimizing would pay
     set(backend gpu)
   else()
     target_sources(mutant_${name} PRIVATE ${source})
