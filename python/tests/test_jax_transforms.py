@@ -168,3 +168,11 @@ def test_codes_that_the_loss_doesnt_use_are_no_obstacle():
     for function in (loss, jax.jit(loss)):
         assert jax.grad(function, has_aux=True)(jnp.float32([1, 4]))[0].tolist() == [4, 4]
     assert amax[...] == 4
+
+
+def test_a_hubs_gradient_is_summed_in_float32():
+    def loss(x):
+        picked = nan8.segment_max(x, np.arange(1001), rows=np.zeros(1000, "int32"))
+        return picked.astype("float32").sum()
+
+    assert jax.grad(loss)(jnp.ones(1, "bfloat16")).tolist() == [1000]

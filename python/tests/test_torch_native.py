@@ -126,3 +126,18 @@ def test_an_aotinductor_package_runs_without_python(tmp_path):
     subprocess.run(command, input=x.numpy().tobytes(), env=environment, check=True)
     expected = b"".join(y.numpy().tobytes() for y in Model()(x))
     assert (tmp_path / "results").read_bytes() == expected
+
+
+def test_a_program_that_trains_in_fp4_can_be_saved(tmp_path):
+    class Layer(torch.nn.Module):
+        def forward(self, x):
+            return nan8.fake_quantize(x, FP4, (1, 32))
+
+    x = values(2, 32)
+    torch.export.save(torch.export.export(Layer(), (x,)), tmp_path / "layer.pt2")
+    assert torch.equal(torch.export.load(tmp_path / "layer.pt2").module()(x), Layer()(x))
+
+
+def test_an_integer_past_64_bits_is_named():
+    with pytest.raises(ValueError, match=f"k is {2**70}"):
+        nan8.topk(torch.ones(3), 2**70)

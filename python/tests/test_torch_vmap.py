@@ -125,3 +125,17 @@ def test_a_weight_that_is_not_batched_keeps_its_gradient():
     weight = values(4).requires_grad_()
     torch.vmap(lambda x: x * nan8.fake_quantize(weight, E4M3))(torch.ones(3, 4)).sum().backward()
     same(weight.grad, torch.full((4,), 3.0))
+
+
+def test_empty_batches_and_examples():
+    assert torch.vmap(lambda x: nan8.topk(x, 2)[0])(torch.ones(0, 3)).shape == (0, 2)
+    assert torch.vmap(nan8.scan_nonfinite)(torch.ones(0, 3)).shape == (0, 3)
+    restore = torch.vmap(lambda q, scale: nan8.dequantize(q, scale, "float32", (-1, 1)))
+    assert restore(torch.ones(2, 0, 4).to(E4M3), torch.ones(2, 4)).shape == (2, 0, 4)
+
+
+def test_batched_gradients_reach_a_segments_winners():
+    jacobian = torch.autograd.functional.jacobian(
+        lambda x: nan8.segment_topk(x, [0, 2], 1)[0], torch.tensor([1.0, 2]), vectorize=True
+    )
+    assert jacobian.tolist() == [[[0, 1]]]

@@ -143,9 +143,12 @@ def _segments(call: Call, tangents: Tangents) -> Derivative:
         positions = jnp.take(call["rows"], positions, mode="clip")
     positions = jnp.where(indices < 0, -1, positions)
     tangent = tangents["x"]
+    if call["rows"] is not None and tangent.dtype.itemsize < 4:  # the transpose sums in this type
+        tangent = tangent.astype(jnp.float32)
     # Top-k has an axis for a segment's winners, which here joins that of the segments.
     positions = jax.lax.collapse(positions, 0, 1 + positions.ndim - tangent.ndim)
-    return results, {0: _take(tangent, positions, 0).reshape(indices.shape)}
+    taken = _take(tangent, positions, 0).reshape(indices.shape)
+    return results, {0: taken.astype(results[0].dtype)}
 
 
 _RULES: dict[str, Callable[[Call, Tangents], Derivative]] = {

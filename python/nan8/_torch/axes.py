@@ -66,7 +66,8 @@ def _scale_shape(call: Call, rank: int) -> list[int]:
         return [1] * rank
     if len(shape) == rank:
         return list(shape)
-    return [-(-n // max(size, 1)) for n, size in blocks_of(call)]
+    pairs = zip(blocks_of(call), [*[1] * rank, *call["block"]][2:], strict=True)
+    return [1 if side == -1 else -(-n // side) for (n, _), side in pairs]
 
 
 def aligned_shapes(kernel: Kernel, call: Call) -> Shapes:

@@ -67,7 +67,8 @@ def run_batched(
         return results if kernel.result_count > 1 else (results,)
 
     def example(i: int) -> Call:
-        return kernel.by_name(kernel.read([x[i] if n in batched else x for n, x in call.items()]))
+        each = {n: call[n][i] if size else call[n].new_zeros(call[n].shape[1:]) for n in batched}
+        return kernel.by_name(kernel.read(list((call | each).values())))
 
     first = example(0)
     described = describe(kernel, list(first.values()))
@@ -90,6 +91,8 @@ def run_batched(
                 _together(kernel, first | arrays, list(arrays), run), described, strict=True
             )
         ]
+    elif size == 0:
+        results = [moved[0].new_empty((0, *x.shape), dtype=x.dtype) for x in described]
     else:
         results = [
             torch.stack(x) for x in zip(*[run(example(i)) for i in range(size)], strict=True)

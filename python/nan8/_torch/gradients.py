@@ -166,8 +166,6 @@ def _save_topk(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]
 def _scatter_topk(
     grad: Tensor, _: Any, indices: Tensor, shape: torch.Size, axis: int, may_run_out: bool
 ) -> Gradients:
-    if len(shape) == 0:
-        return (grad.where(indices >= 0, 0).sum(),)
     if may_run_out:
         return (_scatter_or_drop(grad, shape, axis, indices + 1),)
     return (_scatter_add(grad, shape, axis, indices),)
@@ -222,7 +220,8 @@ def _scatter_segments(
     if rows is not None:
         return (_add_to_rows(grad, indices, rows, shape),)
     if grad.ndim > len(shape):  # top-k's
-        grad, indices = grad.flatten(0, 1), indices.flatten(0, 1)
+        joined = grad.shape[0] * grad.shape[1], *shape[1:]
+        grad, indices = grad.reshape(joined), indices.reshape(joined)
     return (_scatter_or_drop(grad, shape, 0, indices + 1),)
 
 

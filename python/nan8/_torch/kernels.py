@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import increment_version
 
-from nan8._arguments import PACKED_FP4
+from nan8._arguments import PACKED_FP4, read_integer
 from nan8._backends import check_gpu_runtime, cpu, share_thread_limit
 from nan8._torch.arguments import READERS, as_0d_tensor, check_dtype
 
@@ -129,6 +129,9 @@ class Kernel:
                 check_dtype(self.names[i], x)
             elif x is not None:
                 raise TypeError(f"{self.names[i]} should be a tensor, not {type(x).__name__}")
+        for name, kind, value in zip(self.names, self.kinds, arguments, strict=True):
+            if kind in ("integer", "axis") and type(value) is int:
+                read_integer(name, value)
         kind, _, message = str(error).partition(": ")
         if kind in _ERRORS:
             raise _ERRORS[kind](message) from None

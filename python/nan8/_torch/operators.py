@@ -59,10 +59,16 @@ def _is_constant(number: Any) -> bool:
     return not (isinstance(number, Tensor) or varies(number))
 
 
+def _is_spelled_out(kernel: Kernel, name: str) -> bool:
+    """These dtypes are strings, since `torch.export.save` can't write fp4's ScalarType."""
+    return name == "format" or (name == "dtype" and kernel.name.startswith("fake_quantize"))
+
+
 def run_operator(kernel: Kernel, arguments: Sequence[Any]) -> Any:
     spread = kernel.to_schema(arguments, _is_constant)
     for i in kernel.positions_of("dtype"):
-        spread[i] = None if spread[i] is None else TORCH_DTYPES[spread[i]]
+        if spread[i] is not None and not _is_spelled_out(kernel, kernel.names[i]):
+            spread[i] = TORCH_DTYPES[spread[i]]
     return getattr(torch.ops.nan8, kernel.name).default(*spread)
 
 
@@ -71,10 +77,10 @@ def _schema(kernel: Kernel) -> str:
         name: "=" + (json.dumps(value) if isinstance(value, str) else str(value))
         for name, value in cpu.defaults[kernel.name].items()
     }
-    parameters = [
-        f"{_SCHEMA_TYPES[kind]} {name}{defaults.get(name, '')}"
-        for name, kind in zip(kernel.names, kernel.kinds, strict=True)
-    ]
+    parameters = []
+    for name, kind in zip(kernel.names, kernel.kinds, strict=True):
+        kind = kind.replace("dtype", "choice") if _is_spelled_out(kernel, name) else kind
+        parameters.append(f"{_SCHEMA_TYPES[kind]} {name}{defaults.get(name, '')}")
     parameters += [f"Tensor? {kernel.names[i]}_tensor=None" for i in kernel.numbers]
     results = ", ".join(["Tensor"] * kernel.result_count)
     return f"{kernel.name}({', '.join(parameters)}) -> ({results})"
