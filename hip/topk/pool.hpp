@@ -151,12 +151,12 @@ class Pool {
     int above = 0;
     for (;;) {
       const int shift = max_of(bits - digit_bits, 0);
+      const uint32_t parts = 1U << (bits - shift);
       for (int i = int(threadIdx.x); i < digits; i += threads_) shared().histogram[i] = 0;
       __syncthreads();
       for (int i = int(threadIdx.x); i < size_; i += threads_) {
         const Unsigned digit = (Unsigned(entries()[i].get()) - Unsigned(floor_)) >> shift;
-        if (digit < Unsigned(1U << (bits - shift)))
-          atomicAdd(&shared().histogram[digits - 1 - int(digit)], 1);
+        if (digit < parts) atomicAdd(&shared().histogram[digits - 1 - int(digit)], 1);
       }
       __syncthreads();
       const Part part = find_part(k_ - above);

@@ -49,9 +49,9 @@ def test_smollm_there_and_back(to, sharded_smollm, tmp_path):
     assert_same_weights(model, load(back))
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(target)
-    prompt = tokenizer("Monday, Tuesday, Wednesday,", return_tensors="pt").input_ids
+    prompt = tokenizer("1, 2, 3, 4, 5, 6, 7, 8, ", return_tensors="pt").input_ids
     with torch.no_grad():
-        assert tokenizer.decode(model(prompt).logits[0, -1].argmax()) == " Thursday"
+        assert tokenizer.decode(model(prompt).logits[0, -1].argmax()) == "9"
 
 
 TINY = {

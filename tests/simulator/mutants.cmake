@@ -16,6 +16,11 @@ function(nan8_add_mutant name)
     message(FATAL_ERROR "Mutant ${name}: ${_HEADER} doesn't contain '${_REPLACE}'")
   endif()
   set(overlay ${CMAKE_CURRENT_BINARY_DIR}/mutants/${name})
+  file(GLOB_RECURSE stale ${overlay}/*)  # from when this mutant was aimed at another file
+  list(REMOVE_ITEM stale ${overlay}/${_HEADER})
+  if(stale)
+    file(REMOVE ${stale})
+  endif()
   file(CONFIGURE OUTPUT ${overlay}/${_HEADER} CONTENT "@mutated@" @ONLY)
 
   nan8_add_executable(mutant_${name})

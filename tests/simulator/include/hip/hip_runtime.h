@@ -14,7 +14,7 @@
 #include "tests/simulator/fp8_instructions.hpp"
 #include "tests/simulator/scheduler.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are the names that HIP reserves
+// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): these are HIP's own names
 
 #define __host__
 #define __device__
@@ -105,4 +105,4 @@ void __builtin_amdgcn_s_waitcnt(int);
 bool __builtin_amdgcn_is_shared(const void*);
 bool __builtin_amdgcn_is_private(const void*);
 
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)
