@@ -1,6 +1,6 @@
-nan8_add_mutant(a_moved_pack_repeats_elements CHIP gfx942 SOURCE hip/topk/topk.hip HEADER hip/topk/batch.hpp
-  REPLACE "start + i - from >= count" WITH "start + i - begin >= end - begin"
+nan8_add_mutant(extra_entries_are_listed_by_index CHIP gfx942 SOURCE hip/topk/topk.hip HEADER hip/topk/pool.hpp
+  REPLACE "thin(by_column ? k_ :" WITH "thin(false ? k_ :"
   FAILS TopK.*)
-nan8_add_mutant(the_pool_moves_unread_entries CHIP gfx1201 SOURCE hip/topk/topk.hip HEADER hip/topk/pool.hpp
-  REPLACE "__syncthreads();  // no entry moves to a place that has yet to be read" WITH ""
+nan8_add_mutant(the_sort_has_no_barrier CHIP gfx1201 SOURCE hip/topk/topk.hip HEADER hip/topk/pool.hpp
+  REPLACE "> wave::size) __syncthreads()" WITH "> capacity_) __syncthreads()"
   FAILS TopK.LongRows*)
