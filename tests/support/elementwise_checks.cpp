@@ -33,7 +33,10 @@ Real value_of(Scalar scalar) {
   return scalar.dtype == NAN8_INT64 ? Real(scalar.value.int64) : Real(scalar.value.uint64);
 }
 
-uint64_t largest_code(DType type) { return oracle::neighbours(type, DBL_MAX).below.value(); }
+uint64_t largest_code(DType type) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every type has a value below DBL_MAX
+  return oracle::neighbours(type, DBL_MAX).below.value();
+}
 
 AssertionResult ElementwiseChecks::casts(const Array& x, DType to, Overflow overflow,
                                          const Layout& out) const {

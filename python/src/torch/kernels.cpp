@@ -116,7 +116,7 @@ auto kernel_for(size_t operation) {
              .at(operation);
 }
 
-void define(TorchLibraryHandle library, const Operation& operation) {
+[[maybe_unused]] void define(TorchLibraryHandle library, const Operation& operation) {
   std::string outs;
   std::string results;
   for (size_t k = 0; k < operation.results.size(); ++k) {
