@@ -47,7 +47,12 @@ __device__ inline T scalar_copy(const T& argument) {
 #ifdef __AMDGPU__
   auto words = std::bit_cast<std::array<uint32_t, sizeof(T) / 4>>(argument);
 #pragma unroll
-  for (uint32_t& word : words) asm volatile("" : "+s"(word));
+  for (uint32_t& word : words) {
+    // This is no instruction, unless LLVM has put the word in a vector register. It would then
+    // fail to compile the constraint.
+    word = __builtin_amdgcn_readfirstlane(word);
+    asm volatile("" : "+s"(word));
+  }
   return std::bit_cast<T>(words);
 #else
   return argument;
