@@ -131,11 +131,6 @@ def tensor(address: int, dtype: Any, shape: Sequence[int], steps: Sequence[int])
     return ctypes.pointer(Tensor(address, code, len(shape), integers(shape), integers(steps)))
 
 
-def pointer_to(reference: Any) -> Any:
-    """A struct's field takes this in place of what `tensor` or `scalar` gave."""
-    return ctypes.pointer(reference._obj)
-
-
 def scalar(value: float) -> Any:
     return byref(Scalar(DTYPES["f64"][0], value))
 

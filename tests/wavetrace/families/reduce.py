@@ -92,7 +92,7 @@ def reduce_segments(
     rows = None
     if gather:
         drawn = np.random.default_rng(2).integers(0, len(x), parse_shape(gather)[0])
-        rows = abi.pointer_to(p.input("rows", drawn.astype(p.type(offsets))))
+        rows = p.input("rows", drawn.astype(p.type(offsets)))
         p.input_bytes += (len(drawn) - len(x)) * x[0].nbytes  # what counts is x[rows]
         x = x[drawn]
     cuts = inputs.offsets(len(x), lengths, parse_shape(mean)[0])

@@ -52,7 +52,7 @@ def topk(
     if choice("end", end, "none", "random") == "random":
         ends = np.random.default_rng(1).integers(0, x.shape[1] + 1, len(x), np.int32)
         rows = [row[:stop] for row, stop in zip(x, ends, strict=True)]
-        bound = abi.pointer_to(p.input("end", ends))
+        bound = p.input("end", ends)
     p.add_workspace(tensor, c_int64(int(k)), -1, query="topk_workspace_size")
     options = abi.options(TopKOptions, nan=nan, order=is_by_index(order), end=bound)
     p.call(tensor, c_int64(int(k)), -1, *add_outputs(p, rows, int(k), nan, order), options)
