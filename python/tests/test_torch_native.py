@@ -131,7 +131,7 @@ def test_an_aotinductor_package_runs_without_python(tmp_path):
 def test_a_program_that_trains_in_fp4_can_be_saved(tmp_path):
     class Layer(torch.nn.Module):
         def forward(self, x):
-            return nan8.fake_quantize(x, FP4, (1, 32))
+            return nan8.fake_quantize(x, FP4, (1, 32), scale_dtype="uint8")
 
     x = values(2, 32)
     torch.export.save(torch.export.export(Layer(), (x,)), tmp_path / "layer.pt2")
