@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 from tqdm import tqdm
@@ -35,10 +35,11 @@ def _summary(conversion: Conversion) -> list[str]:
     lines.append(f"Quantized {len(plan.quantized)} layers to {plan.format.codes}, with {scales}.")
 
     lines.append("Left wide, besides norms and biases:")
-    kinds = Counter((re.sub(r"\.\d+\.", ".*.", name), why) for name, why in plan.reasons.items())
-    only = {(re.sub(r"\.\d+\.", ".*.", name), why): name for name, why in plan.reasons.items()}
-    for (pattern, why), count in kinds.items():
-        name = f"{pattern} ({count} layers)" if count > 1 else only[pattern, why]
+    alike = defaultdict[tuple[str, str], list[str]](list)
+    for name, why in plan.reasons.items():
+        alike[re.sub(r"\.\d+\.", ".*.", name), why].append(name)
+    for (pattern, why), names in alike.items():
+        name = f"{pattern} ({len(names)} layers)" if len(names) > 1 else names[0]
         lines.append(f"  {name}: {why}")
 
     lines.append("Largest errors, relative to the layer's norm, in a sample of its rows:")

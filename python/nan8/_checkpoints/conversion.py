@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nan8._arguments import PACKED_FP4
 from nan8._checkpoints.errors import CheckpointError
 from nan8._checkpoints.formats import Format
-from nan8._checkpoints.layouts import FP4, Weight, read_weights
+from nan8._checkpoints.layouts import Weight, read_weights
 from nan8._checkpoints.nonfinite import Findings, scan
 from nan8._checkpoints.plan import WIDE_FLOATS, make_plan
 from nan8._checkpoints.source import Source
@@ -21,7 +22,7 @@ from nan8._quantization import dequantize
 
 Tensors = dict[str, NDArray[Any]]
 
-# A layer's error is measured on about this many rows, spread evenly. All would triple the time.
+# A layer's error is measured on about this many rows, spread evenly. That spares most of the work.
 _ROWS_TO_MEASURE = 64
 
 _DTYPE_KEYS = ("dtype", "torch_dtype")
@@ -53,7 +54,7 @@ def _squares(
         scales[picked // format.block[0]],
         "float32",
         (1, format.block[1]),
-        format=FP4 if format.codes == FP4 else None,
+        format=PACKED_FP4 if format.codes == PACKED_FP4 else None,
     )
     error -= exact
     # Not numpy.dot, whose threads would go on spinning while nan8's need the cores.

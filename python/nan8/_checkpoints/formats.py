@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nan8._checkpoints.layouts import FP4, scale_shape
+from nan8._arguments import PACKED_FP4
+from nan8._checkpoints.layouts import scale_shape
 from nan8._quantization import quantize
 
 E4M3 = "float8_e4m3fn"
@@ -22,7 +23,7 @@ class Format:
 
     def tensor_names(self, weight: str) -> tuple[str, str]:
         """Those of the codes and of the scales. DeepSeek's multiply, despite their name."""
-        codes = f"{weight}_packed" if self.codes == FP4 else weight
+        codes = f"{weight}_packed" if self.codes == PACKED_FP4 else weight
         return codes, f"{weight}_scale" if self.stored_as else f"{weight}_scale_inv"
 
     def tiles(self, shape: tuple[int, ...]) -> bool:
@@ -31,7 +32,11 @@ class Format:
 
     def outputs(self, shape: tuple[int, ...]) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
         """The shapes and types of a weight's codes and scales."""
-        codes = ((shape[0], shape[1] // 2), "uint8") if self.codes == FP4 else (shape, self.codes)
+        codes = (
+            ((shape[0], shape[1] // 2), "uint8")
+            if self.codes == PACKED_FP4
+            else (shape, self.codes)
+        )
         scales = scale_shape(shape, self.block), self.scale_dtype
         return [(extents, np.dtype(dtype)) for extents, dtype in (codes, scales)]
 
@@ -56,7 +61,11 @@ class Format:
                 "weight_block_size": list(self.block),
                 "modules_to_not_convert": wide,
             }
-        numbers = {"num_bits": 4 if self.codes == FP4 else 8, "type": "float", "symmetric": True}
+        numbers = {
+            "num_bits": 4 if self.codes == PACKED_FP4 else 8,
+            "type": "float",
+            "symmetric": True,
+        }
         weights = activations = {
             "strategy": "group",
             "group_size": 32,
@@ -102,5 +111,5 @@ def choices_for(name: str, model_dtype: str) -> list[Format]:
         "fp8-channel": [Format(E4M3, (1, -1), exact, "float-quantized")],
         # Scales that are saved as e8m0, and not as its bytes, load without complaint but wrongly.
         "mxfp8": [Format(E4M3, (1, 32), "uint8", "mxfp8-quantized")],
-        "mxfp4": [Format(FP4, (1, 32), "uint8", "mxfp4-pack-quantized")],
+        "mxfp4": [Format(PACKED_FP4, (1, 32), "uint8", "mxfp4-pack-quantized")],
     }[name]

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nan8._arguments import PACKED_FP4
 from nan8._checkpoints.errors import CheckpointError
 from nan8._checkpoints.source import PIECE, Tensor
 from nan8._elementwise import cast
 from nan8._quantization import dequantize
 
-FP4 = "float4_e2m1fn_x2"
 WHOLE = (-1, -1)
 
 _FORMATS = ("float", "naive", "mxfp8", "mxfp4-pack", "nvfp4-pack")
@@ -79,7 +79,7 @@ class Weight:
         if self.divisor is not None:
             with np.errstate(all="ignore"):  # the caller looks for NaN and Inf
                 scales = cast(scales, "float32") / cast(self.divisor.read().ravel(), "float32")
-        packed = FP4 if self.stored.shape != self.shape else None
+        packed = PACKED_FP4 if self.stored.shape != self.shape else None
         return dequantize(codes, scales, dtype, self.block, format=packed, out=out)
 
 
@@ -155,9 +155,11 @@ def _find_block(
     return fitting.pop()
 
 
-def _take_quantized(codes: Tensor, rest: dict[str, Tensor], config: dict[str, Any]) -> Weight:
+def _take_quantized(
+    codes: Tensor, rest: dict[str, Tensor], blocks: list[tuple[int, int]]
+) -> Weight:
     """Takes the scales of `codes` out of `rest`."""
-    name, blocks = codes.name.removesuffix("_packed"), _declared_blocks(config)
+    name = codes.name.removesuffix("_packed")
     if not blocks or len(codes.shape) < 2 or codes.size == 0:
         raise _unknown(f"{codes.name} is {codes.dtype}, and no quantization_config explains it")
     scale = rest.pop(f"{name}_scale_inv", None) or rest.pop(f"{name}_scale", None)
@@ -175,16 +177,16 @@ def _take_quantized(codes: Tensor, rest: dict[str, Tensor], config: dict[str, An
 
 def read_weights(tensors: dict[str, Tensor], config: dict[str, Any]) -> list[Weight]:
     """The model's tensors in the order of the files, without those that only serve the layout."""
-    is_quantized, rest = bool(_declared_blocks(config)), dict(tensors)
+    blocks, rest = _declared_blocks(config), dict(tensors)
     weights = {}
     for name, tensor in tensors.items():
         is_scale = name.endswith(("_scale", "_scale_inv", *_BOOKKEEPING))
         if name.endswith(".weight_packed") or ("float8" in tensor.dtype.name and not is_scale):
-            weights[name] = _take_quantized(rest.pop(name), rest, config)
+            weights[name] = _take_quantized(rest.pop(name), rest, blocks)
     for name, tensor in rest.items():
         last = name.rpartition(".")[2]
         if last in ("weight_scale", "weight_scale_inv", "weight_global_scale"):
             raise _unknown(f"{name} has no fp8 or fp4 codes to scale")
-        if not (is_quantized and last in _BOOKKEEPING):
+        if not (blocks and last in _BOOKKEEPING):
             weights[name] = Weight(name, tensor.shape, tensor)
     return [weights[name] for name in tensors if name in weights]
