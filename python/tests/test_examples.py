@@ -47,13 +47,14 @@ def test_each_docstring_has_an_example_that_runs(name, monkeypatch):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-def test_the_manuals_cpp_is_compiled_elsewhere():
+def test_the_manuals_c_and_cpp_are_compiled_elsewhere():
     """Each block is part of a file that a test builds and runs."""
-    sources = " ".join(" ".join(path.read_text().split()) for path in ROOT.glob("examples/*.?pp"))
+    paths = [*ROOT.glob("examples/*.?pp"), *ROOT.glob("examples/*.c")]
+    sources = " ".join(" ".join(path.read_text().split()) for path in paths)
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     blocks = [
         block
         for page in pages
-        for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.DOTALL)
+        for block in re.findall(r"```c(?:pp)?\n(.*?)```", page.read_text(), re.DOTALL)
     ]
     assert blocks and [block for block in blocks if " ".join(block.split()) not in sources] == []

@@ -1,5 +1,6 @@
 # The check builds these its own way. The linters read their flags from here.
-add_library(nan8_consumers OBJECT EXCLUDE_FROM_ALL installed/from_dlpack.c)
+add_library(nan8_consumers OBJECT EXCLUDE_FROM_ALL
+  installed/from_dlpack.c ${nan8_SOURCE_DIR}/examples/quick_start.c)
 nan8_set_options(nan8_consumers)
 
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/check)
