@@ -64,6 +64,29 @@ TEST_P(StochasticQuantize, EachElementGetsItsOwnPieceOfTheDraw) {
   EXPECT_TRUE(q.is_as_expected());
 }
 
+TEST_P(StochasticQuantize, TheLastBitDecidesAtTheThresholdThatItsNoiseSets) {
+  constexpr uint64_t seed = 6;
+  for (const auto& [format, smallest] :
+       {std::pair(float8_e4m3fn, 0x1p-9L), {float8_e5m2fnuz, 0x1p-17L}, {fp4, 0.5L}}) {
+    Codes codes;
+    for (int i = 0; i < 32 * 12; ++i) {
+      const Real threshold = (i / 32 % 4 + 1 - oracle::noise(seed, 0, i) * 0x1p-16L) * smallest;
+      // A 6 in each block gives fp4 the scale 1.
+      codes.push_back(i % 32 == 0 ? oracle::code(float32, 6)
+                                  : oracle::code(float32, threshold) + i % 3 - 1);
+    }
+    const Array x = array(float32, codes);
+    const Recipe recipe{
+        .format = format, .scale_type = format == fp4 ? float8_e8m0fnu : float32, .seed = seed};
+    if (format == fp4) {
+      EXPECT_TRUE(quantizes(x, {1, 32}, recipe, {packed_shape(x.shape(), fp4)}));
+    } else {
+      EXPECT_TRUE(
+          quantizes(x, array(float32, codes_of(float32, {1})), per_tensor, recipe, {x.shape()}));
+    }
+  }
+}
+
 TEST_P(StochasticQuantize, TheUsualBlocks) {
   Random random(70);
   for (const auto& [in, block] : usual_cases()) {

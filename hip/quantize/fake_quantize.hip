@@ -1,6 +1,6 @@
-/// fake_quantize. It makes no codes: a value is rounded as a float, to the format's spacing, and
-/// multiplied by its scale again. So the format and the way of rounding can both be data.
-#include "hip/quantize/code_line.hpp"
+/// fake_quantize. A value is rounded as a float, to the format's spacing, and multiplied by its
+/// scale again. So the format and the way of rounding can both be data. Only the plain recipe goes
+/// through codes, since the chip converts those in fewer instructions.
 #include "hip/quantize/dequantize.hpp"
 #include "hip/quantize/noise.hpp"
 #include "hip/quantize/passes.hpp"
@@ -20,8 +20,10 @@ class FakeQuantize : public EncoderDefaults {
 
   explicit FakeQuantize(const QuantizeJob& job, const rules::Format& codes)
       : scaling_(job),
+        plain_(job),
         spoilers_(spoilers_of(job)),
         is_stochastic_(job.noise.has_value()),
+        smallest_normal_(rules::bits_of(device::detail::power_of_two(1 - codes.bias))),
         to_spacing_(float(3 << (rules::f32::mantissa_bits - codes.mantissa_bits - 1))),
         zero_(codes.has_negative_zero() ? -0.0F : 0.0F),
         largest_(rules::widen_magnitude(rules::format_of(DType::float32), codes,
@@ -47,8 +49,7 @@ class FakeQuantize : public EncoderDefaults {
 
   template <class FactorOf>
   __device__ Pack<To, n> fast_path(Input x, FactorOf factor_of, Place place) {
-    const Quads<n> values = round(scaling_.finish(scaling_.multiply(x, factor_of), x, factor_of),
-                                  [&] { return noise_.fast_path(place); });
+    const Quads<n> values = round_scaled(scaling_.multiply(x, factor_of), x, factor_of, place);
     return products_(values, [&](int e) { return factor_of(e).scale; }, zero_);
   }
 
@@ -79,6 +80,19 @@ class FakeQuantize : public EncoderDefaults {
   /// Never for float64, whose packs are also too short for a draw.
   __device__ bool is_stochastic() const { return n == Noise::size && scalar_copy(is_stochastic_); }
 
+  template <class FactorOf>
+  __device__ Quads<n> round_scaled(Quads<n> scaled, Input x, FactorOf factor_of, Place place) {
+    if constexpr (PlainRecipe::exists) {
+      if (plain_.is_wanted()) [[likely]] {
+        using device::instructions::decode, device::instructions::encode;
+#pragma unroll
+        for (Floats& quad : scaled) quad = decode<3>(encode<3>(scaling_.clamp(quad)));
+        return scaled;
+      }
+    }
+    return round(scaling_.finish(scaled, x, factor_of), [&] { return noise_.fast_path(place); });
+  }
+
   /// Rounds values that are in range to those of the codes. Zeros keep their signs.
   template <class Draw>
   __device__ Quads<n> round(const Quads<n>& clamped, Draw draw) const {
@@ -86,11 +100,9 @@ class FakeQuantize : public EncoderDefaults {
     if (is_stochastic()) {
       const Noise noise = draw();
 #pragma unroll
-      for (int q = 0; q < n / 4; ++q) {
-        const std::array<uint32_t, 4> rounded = line_.round(clamped[q], noise, q);
-#pragma unroll
-        for (int e = 0; e < 4; ++e) values[q][e] = line_.magnitude_of(rounded[e]);
-      }
+      for (int q = 0; q < n / 4; ++q)
+        values[q] =
+            line_.magnitudes_of(line_.round(device::detail::without_signs(clamped[q]), noise, q));
     } else {
 #pragma unroll
       for (int e = 0; e < n; ++e) values[e / 4][e % 4] = nearest(clamped[e / 4][e % 4]);
@@ -105,19 +117,21 @@ class FakeQuantize : public EncoderDefaults {
   /// again. In e4m3, 1.3 has neighbours 1/8 apart, so that is 1.5 * 2^20, and 1.25 is left.
   __device__ float nearest(float y) const {
     const float binade =
-        rules::as_float(max_of(rules::bits_of(y) & rules::f32::infinity, line_.smallest_normal()));
+        rules::as_float(max_of(rules::bits_of(y) & rules::f32::infinity, smallest_normal_));
     return fmaf(binade, -to_spacing_, fmaf(binade, to_spacing_, y));
   }
 
   Scaling scaling_;
+  PlainRecipe plain_;
   Spoilers spoilers_;
   Flag is_stochastic_;
+  uint32_t smallest_normal_;
   float to_spacing_;
   float zero_;  ///< adding it turns -0 into 0 if the format has no -0, and changes nothing else
   uint32_t largest_;
   uint32_t infinite_code_;  ///< 0 if there is none
   Products<To> products_;
-  CodeLine line_;
+  device::detail::CodeLine line_;
   PackNoise noise_;
 };
 

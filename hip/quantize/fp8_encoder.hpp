@@ -11,28 +11,21 @@ class Fp8Encoder : public EncoderDefaults {
  public:
   using Factor = Scaling::Factor;
 
-  explicit Fp8Encoder(const QuantizeJob& job) : to_(job.to), scaling_(job) {
-    const auto is_plain = [&](DType usual) {
-      return job.overflow != Overflow::nan && !job.divide && job.to == usual;
-    };
-    is_plain_ = {is_plain(DType::float8_e4m3fn), is_plain(DType::float8_e4m3fnuz)};
-  }
+  explicit Fp8Encoder(const QuantizeJob& job) : to_(job.to), plain_(job), scaling_(job) {}
 
   __device__ Factor factor(uint32_t scale) const { return scaling_.factor(scale); }
 
   template <class T, int N, class FactorOf>
   __device__ Pack<uint8_t, N> fast_path(Pack<T, N> x, FactorOf factor_of, Place) {
-    using device::instructions::family, device::instructions::Family;
     const Quads<N> scaled = scaling_.multiply(x, factor_of);
 
-    // Most calls want the plain recipe: the chip's own e4m3, multiplied and clamped. Encoding that
-    // before testing for it leaves one branch in their way. Other calls discard the result.
-    if constexpr (family != Family::none) {
+    // Encoding before the test leaves one branch in most calls' way. Others discard the result.
+    if constexpr (PlainRecipe::exists) {
       Pack<uint8_t, N> codes;
 #pragma unroll
       for (int q = 0; q < N / 4; ++q)
         codes.words[q] = device::instructions::encode<3>(scaling_.clamp(scaled[q]));
-      if (scalar_copy(is_plain_[family == Family::fnuz])) [[likely]]
+      if (plain_.is_wanted()) [[likely]]
         return codes;
     }
     return round(scaling_.finish(scaled, x, factor_of), x);
@@ -58,7 +51,7 @@ class Fp8Encoder : public EncoderDefaults {
         if constexpr (device::detail::family_of<To> == device::instructions::family) {
           codes.words[q] = device::detail::encode<To>(clamped[q]);
         } else {
-          for (float& value : clamped[q]) value = fabsf(value);
+          clamped[q] = device::detail::without_signs(clamped[q]);
           codes.words[q] =
               device::detail::with_signs<To>(device::detail::encode<To>(clamped[q]), x.quad(q))
                   .words[0];
@@ -69,7 +62,7 @@ class Fp8Encoder : public EncoderDefaults {
   }
 
   Fp8Format to_;
-  std::array<Flag, 2> is_plain_;  ///< on a chip of the OCP family, and on one of the FNUZ family
+  PlainRecipe plain_;
   Scaling scaling_;
 };
 

@@ -18,18 +18,18 @@ class PackNoise {
   explicit PackNoise(const QuantizeJob& job)
       : source_(job.noise.value_or(NoiseSource{})),
         philox_{source_.seed},
-        column_stride_(job.noise ? job.operands.axes.axis[0].stride[ScaledOperands::position] : 1) {
-  }
+        column_stride_(job.operands.axes.axis[0].stride[ScaledOperands::position]) {}
 
   /// All lanes have to call it.
   __device__ void start_at(int64_t position, const Axes& axes) {
     first_ = position;
     row_stride_ = axes.axis[1].stride[ScaledOperands::position];
+    has_fast_path_ = column_stride_ == 1 && row_stride_ <= UINT32_MAX;
     // In scalar registers, the rounds' keys cost the lanes nothing.
     if (source_.array != nullptr) philox_ = wave::uniform(source_.philox());
   }
 
-  __device__ bool has_fast_path() const { return column_stride_ == 1 && row_stride_ <= UINT32_MAX; }
+  __device__ bool has_fast_path() const { return has_fast_path_; }
 
   __device__ Noise fast_path(Place place) const {
     return device::noise<Noise::size>(
@@ -55,6 +55,7 @@ class PackNoise {
   uint64_t column_stride_;
   uint64_t row_stride_ = 0;
   uint64_t first_ = 0;
+  Flag has_fast_path_ = true;
 };
 
 }  // namespace nan8::gpu_backend::quantization

@@ -12,6 +12,27 @@ using device::instructions::Floats;
 template <int N>
 using Quads = std::array<Floats, size_t{N / 4}>;
 
+/// What most calls want: the chip's own e4m3, multiplied, clamped and rounded to nearest.
+class PlainRecipe {
+  using Family = device::instructions::Family;
+
+ public:
+  static constexpr bool exists = device::instructions::family != Family::none;
+
+  explicit PlainRecipe(const QuantizeJob& job) {
+    const bool is_plain = job.overflow != Overflow::nan && !job.divide && !job.noise;
+    is_wanted_ = {is_plain && job.to == DType::float8_e4m3fn,
+                  is_plain && job.to == DType::float8_e4m3fnuz};
+  }
+
+  __device__ bool is_wanted() const {
+    return scalar_copy(is_wanted_[device::instructions::family == Family::fnuz]);
+  }
+
+ private:
+  std::array<Flag, 2> is_wanted_;  ///< on a chip of the OCP family, and on one of the FNUZ family
+};
+
 /// The fast path is `multiply` and then `finish`. It is right unless there is a NaN, an Inf, an
 /// overflow or an odd scale, each of which shows in `sums_`.
 class Scaling {

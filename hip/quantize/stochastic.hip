@@ -1,6 +1,5 @@
 /// The kernels that round stochastically, to fp8 or to fp4. Chips disagree on their instructions
 /// for that, so it is done in integers.
-#include "hip/quantize/code_line.hpp"
 #include "hip/quantize/fp4_encoder.hpp"
 #include "hip/quantize/noise.hpp"
 #include "hip/quantize/passes.hpp"
@@ -46,7 +45,7 @@ class StochasticFp8Encoder : public EncoderDefaults {
     Pack<uint8_t, 8> codes;
 #pragma unroll
     for (int q = 0; q < 2; ++q) {
-      const auto [a, b, c, d] = line_.round(clamped[q], noise, q);
+      const auto [a, b, c, d] = line_.round(device::detail::without_signs(clamped[q]), noise, q);
       const uint32_t magnitudes = device::detail::gather_bytes<2>(a, b, c, d);
       const uint32_t are_nonzero = magnitudes + device::detail::in_each_byte(0x7f);
       codes.words[q] =
@@ -56,7 +55,7 @@ class StochasticFp8Encoder : public EncoderDefaults {
   }
 
   Scaling scaling_;
-  CodeLine line_;
+  device::detail::CodeLine line_;
   uint32_t signs_of_zeros_;  ///< all ones if the format has -0
   PackNoise noise_;
 };

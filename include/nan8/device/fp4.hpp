@@ -2,14 +2,13 @@
 /// nan8/device.hpp.
 #pragma once
 
+#include "nan8/device/code_line.hpp"
 #include "nan8/device/words.hpp"
 #include "nan8/rules/scaling.hpp"
 
 namespace nan8::device::detail {
 
 using EightFloats = std::array<Floats, 2>;
-
-__device__ inline Floats four_times(float x) { return {x, x, x, x}; }
 
 /// A NaN gives `bound`.
 __device__ inline Floats magnitudes_up_to(Floats x, float bound) {
@@ -61,27 +60,14 @@ __device__ inline uint32_t encode_fp4(EightFloats scaled, [[maybe_unused]] Pack<
 #endif
 }
 
-/// The same, but stochastically. The noise is added to a magnitude's place among the codes, which
-/// has 16 bits of fraction: 2.25 lies at 4.25, a quarter of the way from the code of 2 to that
-/// of 3.
+/// The same, but stochastically.
 template <class T>
 __device__ inline uint32_t encode_fp4(const EightFloats& scaled, Pack<T, 8> x, float bound,
                                       Pack<uint16_t, 8> noise) {
-  std::array<uint32_t, 8> words;
-#pragma unroll
-  for (int q = 0; q < 2; ++q) {
-    // Multiplying by 2^-126 lines float32's subnormals up with fp4's, so the product's bits are the
-    // place. Below 1 it may have been rounded up, but there twice the value is exactly the place.
-    const Floats y = magnitudes_up_to(scaled[q], bound);
-    const Floats lined_up = instructions::multiply(y, four_times(0x1p-126F));
-    const Floats twice = instructions::multiply(y, four_times(0x1p17F));
-#pragma unroll
-    for (int e = 0; e < 4; ++e) {
-      words[4 * q + e] =
-          min_of(__float_as_uint(lined_up[e]) >> 6, uint32_t(twice[e])) + noise.bits(4 * q + e);
-    }
-  }
-  return join_nibbles<2>(words, x);
+  constexpr CodeLine line(format_of(DType::float4_e2m1fn_x2));
+  const auto [a, b, c, d] = line.round(magnitudes_up_to(scaled[0], bound), noise, 0);
+  const auto [e, f, g, h] = line.round(magnitudes_up_to(scaled[1], bound), noise, 1);
+  return join_nibbles<2>({a, b, c, d, e, f, g, h}, x);
 }
 
 __device__ inline EightFloats decode_fp4(uint32_t codes) {

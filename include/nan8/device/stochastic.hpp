@@ -25,8 +25,8 @@ class StochasticCast {
   constexpr explicit StochasticCast(Overflow overflow = Overflow::saturate,
                                     const rules::Format& to = rules::format_of(dtype_of<To>))
       : finish_(to, overflow),
-        smallest_normal_(power_of_two(1 - to.bias)),
-        to_fixed_point_(power_of_two(to.bias - 1 + to.mantissa_bits + fraction_bits)),
+        smallest_normal_(rules::bits_of(detail::power_of_two(1 - to.bias))),
+        to_fixed_point_(detail::power_of_two(to.bias - 1 + to.mantissa_bits + fraction_bits)),
         spare_bits_(rules::f32::mantissa_bits - to.mantissa_bits - fraction_bits) {}
 
   template <int N>
@@ -49,10 +49,6 @@ class StochasticCast {
  private:
   static constexpr int fraction_bits = 16;
 
-  static constexpr uint32_t power_of_two(int exponent) {
-    return uint32_t(exponent + rules::f32::bias) << rules::f32::mantissa_bits;
-  }
-
   /// The code of a float32 magnitude's lower neighbour, above 16 bits of the way to the upper one:
   /// for e4m3fn, 1.03125 gives 0038 4000. Codes grow with the value as far as the smallest normal
   /// number, and from there on with the float's bits. No NaN reaches the float arithmetic.
@@ -61,20 +57,21 @@ class StochasticCast {
       return magnitude & ~rules::f32::sign;  // which a chip may set as it widens a NaN
     } else {
       const uint32_t low = min_of(magnitude, smallest_normal_);
-      const auto subnormal = uint32_t(__uint_as_float(low) * __uint_as_float(to_fixed_point_));
+      const auto subnormal = uint32_t(__uint_as_float(low) * to_fixed_point_);
       if constexpr (sizeof(To) == 1) {
         return subnormal + ((magnitude - low) >> spare_bits_);
       } else {  // float16 keeps so many bits that they move up, and need a limit
-        constexpr int beyond = rules::format_of(dtype_of<To>).largest_exponent() + 1;
-        return subnormal + ((min_of(magnitude, power_of_two(beyond)) - low) << -spare_bits_);
+        constexpr uint32_t beyond = rules::bits_of(
+            detail::power_of_two(rules::format_of(dtype_of<To>).largest_exponent() + 1));
+        return subnormal + ((min_of(magnitude, beyond) - low) << -spare_bits_);
       }
     }
   }
 
   detail::Finish<To, From> finish_;
   // bfloat16 is float32's upper half, and needs none of these.
-  uint32_t smallest_normal_;  ///< this and the next are a float's bits
-  uint32_t to_fixed_point_;
+  uint32_t smallest_normal_;  ///< as a float's bits
+  float to_fixed_point_;
   int32_t spare_bits_;  ///< that float32's mantissa has beyond the result's and the fraction
 };
 

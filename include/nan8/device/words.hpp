@@ -18,6 +18,13 @@ constexpr uint32_t in_each_element(uint64_t bits) {
 
 constexpr uint32_t in_each_byte(uint64_t byte) { return in_each_element<uint8_t>(byte); }
 
+__device__ inline Floats four_times(float x) { return {x, x, x, x}; }
+
+constexpr float power_of_two(int exponent) {
+  return std::bit_cast<float>(uint32_t(exponent + format_of(DType::float32).bias)
+                              << format_of(DType::float32).mantissa_bits);
+}
+
 /// The bits of `yes` where `mask` has ones, and those of `no` elsewhere.
 constexpr uint32_t select_bits(uint32_t mask, uint32_t yes, uint32_t no) {
   return (yes & mask) | (no & ~mask);

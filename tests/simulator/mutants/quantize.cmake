@@ -40,3 +40,6 @@ nan8_add_mutant(each_launch_repeats_its_noise CHIP gfx942 SOURCE hip/quantize/st
 nan8_add_mutant(fake_fnuz_has_minus_zero CHIP gfx950 SOURCE hip/quantize/fake_quantize.hip
   REPLACE "? -0.0F : 0.0F" WITH "? -0.0F : -0.0F"
   FAILS FakeQuantize.Edge*)
+nan8_add_mutant(place_among_codes_is_not_cut_off CHIP gfx942 SOURCE hip/quantize/stochastic.hip HEADER include/nan8/device/code_line.hpp
+  REPLACE "four_times(-half_step_)" WITH "four_times(0)"
+  FAILS StochasticQuantize.TheLastBit*)
