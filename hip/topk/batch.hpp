@@ -39,9 +39,13 @@ struct Batch {
     });
     uint32_t low_word = 0;
     for_packs([&](int p) {
+      std::array<bool, N> have_key;
 #pragma unroll
-      for (const Entry entry : entries[p])
-        low_word = max_of(low_word, E::key_of(entry) == key ? uint32_t(entry) : 0);
+      for (int i = 0; i < N; ++i) have_key[i] = E::key_of(entries[p][i]) == key;
+      finish_comparisons();
+#pragma unroll
+      for (int i = 0; i < N; ++i)  // opaque, or each maximum would wait for the last choice
+        low_word = max_of(low_word, platform::opaque(have_key[i] ? uint32_t(entries[p][i]) : 0));
     });
     return E::make(key, low_word);
   }
@@ -104,9 +108,13 @@ __device__ inline Batch<Bits, N> load_batch(const Selection<Bits>& s, const Row<
       return;
     keep_branch();
     const uint32_t count = max_of(stop(p), from) - from;
+    std::array<bool, N> are_outside;
+#pragma unroll
+    for (int i = 0; i < N; ++i) are_outside[i] = start + i - from >= count;
+    finish_comparisons();
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (start + i - from >= count) batch.entries[p][i] = E::none;
+      if (are_outside[i]) batch.entries[p][i] = E::none;
     }
   });
   return batch;

@@ -7,13 +7,18 @@
 
 namespace nan8::gpu_backend {
 
+/// Keeps some comparisons ahead of all that uses them. Right after its comparison, a use stalls.
+__device__ inline void finish_comparisons() {
+#ifdef __AMDGPU__
+  __builtin_amdgcn_sched_barrier(0);
+#endif
+}
+
 /// `count`, plus the number of `conditions` that hold: a comparison and an addition for each. From
 /// four in a row the compiler would build a mask and count its bits, which takes twice as long.
 template <size_t N>
 __device__ inline int add_true(int count, const std::array<bool, N>& conditions) {
-#ifdef __AMDGPU__
-  __builtin_amdgcn_sched_barrier(0);  // an addition right after its comparison would stall
-#endif
+  finish_comparisons();
 #pragma unroll
   for (size_t i = 0; i < N; i += 2)
     count = platform::opaque(count + int{conditions[i]} + int{conditions[i + 1]});
