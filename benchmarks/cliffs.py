@@ -1,11 +1,13 @@
 """Looks for inputs that run at under half the speed of their neighbours. Prints Markdown.
 
-Each sweep changes one thing: the length, the alignment, the data, a row's length, or the threads.
-A second table has shapes that are drawn at random, so that no tuning is fitted to a list.
+Each sweep changes one thing: the length, the alignment, the data, a row's length, the layout or
+the threads. A second table has shapes that are drawn at random, so that no tuning is fitted to a
+list.
 """
 
 import argparse
 import itertools
+import math
 import re
 import statistics
 import timeit
@@ -122,6 +124,17 @@ ROWS: dict[str, Callable[[Any], Callable[..., Any]]] = {
     "maximum with a row": lambda x: partial(nan8.maximum, x, x[0].copy()),
     "cast of a slice": lambda x: FLAT["cast"](np.pad(x, ((0, 0), (0, 3)))[:, :-3]),
 }
+ANY_RANK: dict[str, Callable[[Any], Callable[..., Any]]] = {
+    **{name: FLAT[name] for name in ("cast", "isnan", "scan_nonfinite")},
+    "maximum": lambda x: partial(nan8.maximum, x, x.copy("K")),
+    "amax": lambda x: partial(nan8.amax, x),
+    "argmax": lambda x: partial(nan8.argmax, x),
+    "argmax of the last axis": lambda x: partial(nan8.argmax, x, -1),
+    "argmax of axis 0": lambda x: partial(nan8.argmax, x, 0),
+    "quantize per matrix": lambda x: scaled(x, (-1, -1)),
+    "quantize per token": ROWS["quantize per token"],
+}
+SHAPES = ((1024, 1024), (1 << 19, 2), (8, 3, 224, 224), (256, 512, 3, 3), (4, 5, 4, 6, 4, 7, 4, 16))
 
 
 def by_length(make: Any, dtype: str) -> Sweep:
@@ -144,6 +157,19 @@ def by_row_length(make: Any, dtype: str) -> Sweep:
     for length in ROW_LENGTHS:
         x = values(dtype, USUAL // length * length).reshape(-1, length)
         yield length, x.size, with_out(make(x))
+
+
+def by_layout(make: Any, dtype: str, shape: tuple[int, ...]) -> Sweep:
+    """The same shape, with its axes in other orders in memory, and repeated along each."""
+    x = values(dtype, math.prod(shape))
+    rank = len(shape)
+    orders = [np.roll(range(rank), shift).tolist() for shift in range(rank)]
+    for order in [*orders, [*range(rank)][::-1], [0, *range(2, rank), 1]]:
+        permuted = x.reshape([shape[i] for i in order]).transpose(np.argsort(order))
+        yield f"order {order}", x.size, make(permuted)
+    for axis in range(rank):
+        repeated = np.broadcast_to(x.reshape(shape).take([0], axis), shape)
+        yield f"a broadcast axis {axis}", x.size, make(repeated)
 
 
 def rate(elements: int, call: Call) -> float:
@@ -181,6 +207,8 @@ def searches() -> Iterator[tuple[str, Iterator[str]]]:
         yield f"{name}, {dtype}, by_threads", slower_on_two_threads(make, dtype)
     for (name, make), dtype in itertools.product(ROWS.items(), TYPES):
         yield f"{name}, {dtype}, by_row_length", cliffs(by_row_length(make, dtype), True)
+    for (name, make), shape in itertools.product(ANY_RANK.items(), SHAPES):
+        yield f"{name}, {list(shape)}, by_layout", cliffs(by_layout(make, "float32", shape), False)
 
 
 def print_random_shapes() -> None:

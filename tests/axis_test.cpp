@@ -70,6 +70,28 @@ TEST_P(Axis, TwoEdgeValuesAnywhereInRowsOfOneSign) {
   }
 }
 
+TEST_P(Axis, AnEdgeValueTwiceInARowFullOfAnother) {
+  Random random(41);
+  for (const DType type : {DType::float32, DType::float64}) {
+    const int64_t length = random.between(130, 600);
+    Codes codes;
+    for (const uint64_t usual : edge_codes(type)) {
+      for (const uint64_t rare : edge_codes(type)) {
+        if (is_slow() && !random.one_in(16)) continue;
+        codes.insert(codes.end(), length, usual);
+        for (int i = 0; i < 2; ++i) codes.end()[-random.between(1, length)] = rare;
+      }
+    }
+    const Array rows(backend(), type, {{std::ssize(codes) / length, length}}, codes);
+    for (const Side side : sides) {
+      for (const NanPolicy nan : nan_policies) {
+        for (const Outputs outputs : {Outputs::both, Outputs::values})
+          EXPECT_TRUE(reduces(rows, 1, {{side, nan}, outputs}));
+      }
+    }
+  }
+}
+
 TEST_P(Axis, LogitsWithAPaddedRowStride) {
   Random random(14);
   for (const DType type : {DType::float32, DType::bfloat16}) {

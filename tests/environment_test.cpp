@@ -78,6 +78,9 @@ TEST_P(Environment, RoundingModeAndFlushToZero) {
       EXPECT_TRUE(
           clamps(edges, 5e-324, (int64_t{1} << 53) + 1, NanPolicy::propagate, {edges.shape()}));
       EXPECT_TRUE(reduces(array(type, {0, 1, 2, 1}), 0, {}));
+      Codes subnormals(300, 1);
+      subnormals[200] = 2;
+      EXPECT_TRUE(reduces(array(type, subnormals), 0, {}));
     }
   }
 }

@@ -3,8 +3,8 @@
 
 #include <numeric>
 
+#include "host/cpu/reduce/even_share.hpp"
 #include "host/plan/divisor.hpp"
-#include "host/plan/reduce/merge_path.hpp"
 #include "tests/support/lengths.hpp"
 
 namespace nan8::testing {
@@ -27,30 +27,29 @@ TEST(Divisor, EqualsDivisionAtEveryEdge) {
   }
 }
 
-TEST(MergePath, SharesCoverThePathAndDifferByAtMostOneStep) {
+TEST(MergePath, SharesCoverThePathAndCostAboutTheSame) {
   for (const Mix& mix : mixes) {
     const std::vector<int64_t> lengths = draw_lengths(mix, 3000000, 1);
     std::vector<int64_t> offsets(lengths.size() + 1, 5);
     std::inclusive_scan(lengths.begin(), lengths.end(), offsets.begin() + 1, std::plus(),
                         int64_t{5});
     const Segments segments{std::ssize(lengths), offsets.back() + 9, 0, offsets.data(), 1, 8};
-    const MergePath path(segments);
 
-    for (const int shares : {2048, 7, 300}) {
+    for (const auto& [shares, end_cost] : {std::pair(2048, 1), {7, 32}, {300, 8}}) {
       PathPoint reached{0, offsets.front()};
       std::vector<int64_t> work;
       for (int i = 0; i < shares; ++i) {
-        const auto [from, to] = path.share(i, shares);
+        const auto [from, to] = cpu_backend::even_share(segments, end_cost, i, shares);
         ASSERT_EQ(from.segment, reached.segment);
         ASSERT_EQ(from.position, reached.position);
         ASSERT_GE(from.position, offsets[from.segment]);
         ASSERT_LE(from.position, offsets[from.segment + 1]);
-        work.push_back(to.segment - from.segment + to.position - from.position);
+        work.push_back((to.segment - from.segment) * end_cost + to.position - from.position);
         reached = to;
       }
       EXPECT_EQ(reached.segment, segments.count);
       EXPECT_EQ(reached.position, offsets.back());
-      EXPECT_LE(std::ranges::max(work) - std::ranges::min(work), 1) << mix.name;
+      EXPECT_LE(std::ranges::max(work) - std::ranges::min(work), 2 * end_cost - 1) << mix.name;
     }
   }
 }

@@ -58,8 +58,6 @@ void ReduceCall::over_axes(std::optional<std::span<const int64_t>> list,
   check_reduced_shape(outputs_.indices, x_, reduced);
   outputs_.check_index_range(reduced.length());
   arrange_axes(reduced);
-  job_.segments = {
-      .count = job_.results.size(), .positions = job_.line.size(), .length = reduced.length()};
   run(nullptr, nullptr);
 }
 
@@ -83,6 +81,11 @@ void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
   // Only an index depends on the order in which the elements are met.
   if (!outputs_.indices) job_.line.sort_by(ReduceJob::in_x);
   job_.line.merge();
+  // An outermost axis that is broadcast only repeats what has come before, and so can't win.
+  if (x_.size > 0 && job_.line.rank > 0 &&
+      job_.line.axis[job_.line.rank - 1].stride[ReduceJob::in_x] == 0)
+    job_.line.axis[--job_.line.rank] = {1, {}};
+  const int64_t length = job_.line.size();
 
   // The kernels for features take a segment's positions to be one stride apart.
   const int64_t line_stride =
@@ -90,7 +93,7 @@ void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
   kept.sort_by(ReduceJob::in_x);
   for (const Axis& other : std::span(kept.axis, kept.rank)) {
     const int64_t stride = std::abs(other.stride[ReduceJob::in_x]);
-    if (reduced.length() == 1 || (stride != 0 && stride < line_stride)) {
+    if (length == 1 || (stride != 0 && stride < line_stride)) {
       job_.features.push(other);
     } else {
       job_.results.push(other);
@@ -100,6 +103,7 @@ void ReduceCall::arrange_axes(const ReducedAxes& reduced) {
   job_.line.merge();
   job_.results.merge();
   job_.features.merge();
+  job_.segments = {.count = job_.results.size(), .positions = job_.line.size(), .length = length};
 }
 
 void ReduceCall::over_segments(const nan8_tensor* given_offsets,

@@ -4,6 +4,7 @@
 
 #include "host/cpu/elementwise/map-inl.hpp"
 #include "host/cpu/runtime/isa.hpp"
+#include "host/cpu/simd/compare_floats-inl.hpp"
 #include "host/cpu/simd/rules-inl.hpp"
 #include "host/plan/backends.hpp"
 
@@ -98,6 +99,33 @@ class PickFloats : public Alike<Bits, 2> {
   Vec<Bits> nan_;
 };
 
+/// The same by the hardware's float comparisons, where integer ones are slow.
+template <class Bits, Extreme Wanted, NanPolicy Nan>
+  requires(lacks_integer_max<Bits>)
+class PickFloats<Bits, Wanted, Nan> : public Alike<Bits, 2> {
+  using Float = FloatOf<Bits>;
+
+ public:
+  static constexpr bool uses_float_arithmetic = true;
+
+  explicit PickFloats(const rules::Order& order) : nan_(splat<Bits>(order.format.nan())) {}
+
+  HWY_INLINE Vec<Bits> operator()(const Bits* first, const Bits* second) const {
+    Vec<Float> a = as<Float>(load(first));
+    Vec<Float> b = as<Float>(load(second));
+    if constexpr (Nan == NanPolicy::ignore) {
+      a = select(hn::IsNaN(a), b, a);
+      b = select(hn::IsNaN(b), a, b);
+    }
+    const auto is_nan =
+        Nan == NanPolicy::ignore ? hn::IsNaN(b) : hn::Or(hn::IsNaN(a), hn::IsNaN(b));
+    return as<Bits>(select(is_nan, as<Float>(nan_), extreme_of<Wanted>(a, b)));
+  }
+
+ private:
+  Vec<Bits> nan_;
+};
+
 /// rules::Clamp.
 template <class Bits>
 class Clamp : public Alike<Bits, 1> {
@@ -124,6 +152,31 @@ class Clamp : public Alike<Bits, 1> {
   Vec<Bits> unsigned_ceiling_;
   Vec<Bits> signed_floor_;
   Vec<Bits> signed_ceiling_;
+};
+
+/// The same for floats, by the hardware's comparisons.
+template <class Bits>
+class ClampFloats : public Alike<Bits, 1> {
+  using Float = FloatOf<Bits>;
+
+ public:
+  static constexpr bool uses_float_arithmetic = true;
+
+  ClampFloats(const rules::Clamp<Bits>& rule, const rules::Format& format)
+      : least_(as<Float>(splat<Bits>(rule(format.lowest())))),
+        most_(as<Float>(splat<Bits>(rule(format.highest())))),
+        for_nan_(splat<Bits>(rule.for_nan)) {}
+
+  HWY_INLINE Vec<Bits> operator()(const Bits* at) const {
+    const Vec<Float> x = as<Float>(load(at));
+    const Vec<Float> y = extreme_of<Extreme::min>(extreme_of<Extreme::max>(x, least_), most_);
+    return as<Bits>(select(hn::Or(hn::IsNaN(x), hn::IsNaN(least_)), as<Float>(for_nan_), y));
+  }
+
+ private:
+  Vec<Float> least_;  ///< NaN if a bound makes every result NaN
+  Vec<Float> most_;
+  Vec<Bits> for_nan_;
 };
 
 /// rules::PickTwice and its guard.
@@ -168,7 +221,12 @@ void run_pick(const nan8_context& context, const PickJob& job) {
 
 void run_clamp(const nan8_context& context, const ClampJob& job) {
   with_width(job.format.bytes(), [&]<class Bits>(Bits) HWY_ATTR {
-    map(context, job.operands, Clamp<Bits>({job.format, job.nan, Bits(job.lo), Bits(job.hi)}));
+    const rules::Clamp<Bits> rule(job.format, job.nan, Bits(job.lo), Bits(job.hi));
+    if constexpr (lacks_integer_max<Bits>) {
+      if (job.format.is_float())
+        return map(context, job.operands, ClampFloats<Bits>(rule, job.format));
+    }
+    map(context, job.operands, Clamp<Bits>(rule));
   });
 }
 

@@ -7,6 +7,7 @@
 #endif
 
 #include "host/cpu/reduce/feature_winners-inl.hpp"
+#include "host/cpu/simd/rules-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
@@ -32,6 +33,14 @@ class FeatureWriter {
       const Bits* value = winners.value;
       if (winners.count == 0) {
         fill<Bits>(job_.values, ReduceJob::in_values, tile, row, [=](int64_t) { return empty; });
+      } else if (tile.count >= lanes<Bits> &&
+                 job_.features.axis[0].stride[ReduceJob::in_values] == 1) {
+        Bits* out = first_of<Bits>(job_.values, ReduceJob::in_values, tile, row);
+        const int64_t last = tile.count - lanes<Bits>;
+        const Quiet<Bits> quiet = vector_guard_;
+        for (int64_t i = 0; i < last; i += lanes<Bits>)
+          store<Bits>(quiet(load(value + i)), out + i);
+        store<Bits>(quiet(load(value + last)), out + last);
       } else {
         fill<Bits>(job_.values, ReduceJob::in_values, tile, row,
                    [=](int64_t i) { return guard(value[i]); });
@@ -55,10 +64,16 @@ class FeatureWriter {
     }
   }
 
+  template <class T>
+  static HWY_INLINE T* first_of(void* output, int operand, const FeatureTile& tile,
+                                const Offsets& row) {
+    return static_cast<T*>(output) + row[operand] + tile.origin[operand];
+  }
+
   template <class T, class Result>
   HWY_INLINE void fill(void* output, int operand, const FeatureTile& tile, const Offsets& row,
                        Result result) const {
-    T* HWY_RESTRICT out = static_cast<T*>(output) + row[operand] + tile.origin[operand];
+    T* HWY_RESTRICT out = first_of<T>(output, operand, tile, row);
     const int64_t stride = job_.features.axis[0].stride[operand];
     const int64_t count = tile.count;
     for (int64_t i = 0; i < count; ++i) out[i * stride] = result(i);
@@ -66,6 +81,7 @@ class FeatureWriter {
 
   const ReduceJob& job_;
   rules::Quiet<Bits> guard_;
+  Quiet<Bits> vector_guard_{guard_};
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

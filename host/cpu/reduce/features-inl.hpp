@@ -50,6 +50,10 @@ class FeatureReducer {
     if (gathered_) gathered_->move_to(tile_.origin[ReduceJob::in_x], tile_.count);
   }
 
+  int64_t end_cost() const {
+    return 2 + tuning::row_bytes_per_segment_end / (tile_width_ * int64_t{sizeof(Bits)});
+  }
+
   Partial new_partial(Scratch& scratch) const { return {scratch, tile_width_}; }
 
   void reduce(int64_t begin, int64_t end, Partial& partial) const {

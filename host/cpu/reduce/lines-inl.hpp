@@ -1,5 +1,5 @@
 /// Reduces segments that have no features. It chooses a search for each: short segments get a lane
-/// each, and longer ones whole vectors, in one pass or in two.
+/// each, and longer ones whole vectors, as floats or as keys, in one pass or in two.
 #if defined(NAN8_CPU_REDUCE_LINES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_REDUCE_LINES_INL
 #undef NAN8_CPU_REDUCE_LINES_INL
@@ -28,7 +28,13 @@ class LineReducer {
   };
 
   LineReducer(const ReduceJob& job, StridedCopy copy)
-      : job_(job), x_(static_cast<const Bits*>(job.x)), writer_(job), search_(job, copy) {}
+      : job_(job),
+        x_(static_cast<const Bits*>(job.x)),
+        copy_(copy),
+        writer_(job),
+        search_(job, copy) {}
+
+  static int64_t end_cost() { return tuning::elements_per_segment_end; }
 
   Partial new_partial(Scratch& /*unused*/) const { return {}; }
 
@@ -48,21 +54,27 @@ class LineReducer {
   /// Does the whole segments from number `segment` up to `end`.
   void reduce_and_write(int64_t segment, int64_t end) const {
     const Axis& run = job_.line.axis[0];
-    const bool are_contiguous =
-        run.stride[ReduceJob::in_x] == 1 && run.extent >= job_.segments.length;
-    while (are_contiguous && end - segment >= tuning::fewest_for_a_batch) {
+    const bool are_runs = run.extent >= job_.segments.length;
+    while (are_runs && end - segment >= tuning::fewest_for_a_batch) {
       const int64_t count =
           std::min({end - segment, SegmentBatch::capacity, job_.results.run_from(segment)});
       const int64_t done = reduce_equal_rows(segment, count);
-      if (done == 0) reduce_batch(segment, count);
+      if (done == 0)
+        column_stride() == 1 ? reduce_batch(segment, count) : reduce_each(segment, segment + count);
       segment += done == 0 ? count : done;
     }
+    reduce_each(segment, end);
+  }
+
+ private:
+  int64_t column_stride() const { return job_.line.axis[0].stride[ReduceJob::in_x]; }
+
+  void reduce_each(int64_t segment, int64_t end) const {
     for (; segment < end; ++segment) {
       write(segment, {search_.best(job_.segments.start(segment), job_.segments.end(segment))});
     }
   }
 
- private:
   /// The fast path for short rows of one length. Returns how many it took, if any.
   int64_t reduce_equal_rows(int64_t first, int64_t count) const {
     const int64_t length = job_.segments.length;
@@ -71,15 +83,34 @@ class LineReducer {
     const int64_t stride = job_.results.axis[0].stride[ReduceJob::in_x];
     count -= count % lanes<Bits>;
     const int64_t highest_row = origin + std::max<int64_t>((count - 1) * stride, 0);
-    if (count == 0 || highest_row + round_up(length, section_lanes<Bits>) > job_.x_limit) return 0;
+    if (count == 0) return 0;
 
     HWY_ALIGN Signed<Bits> index[SegmentBatch::capacity];
-    search_equal_rows(search_.ordering(), x_ + origin, stride, count, length, index);
+    const int64_t step = column_stride();
+    if (step == 1 && highest_row + round_up(length, section_lanes<Bits>) <= job_.x_limit) {
+      search_equal_rows(search_.ordering(), x_ + origin, stride, count, length, index);
+    } else {
+      count = search_copied_rows({const_cast<Bits*>(x_) + origin, stride, step}, count, index);
+    }
     if (job_.indices != nullptr) writer_.write_indices(first, count, index);
     if (job_.values != nullptr) {
       writer_.write_values(first, count, index,
-                           [&](int64_t i) { return origin + i * stride + index[i]; });
+                           [&](int64_t i) { return origin + i * stride + index[i] * step; });
     }
+    return count;
+  }
+
+  /// For rows that are strided, or that end where `x` does. Returns how many the stage took.
+  HWY_NOINLINE int64_t search_copied_rows(StridedMatrix rows, int64_t count,
+                                          Signed<Bits>* index) const {
+    constexpr int64_t room = tuning::reduce_stage_bytes / sizeof(Bits);
+    static_assert(room >= lanes<Bits> * tuning::short_equal_row(sizeof(Bits)));
+    const int64_t length = job_.segments.length;
+    count = std::min(count, room / length / lanes<Bits> * lanes<Bits>);
+    HWY_ALIGN Bits stage[room + lanes<Bits>];
+    store<Bits>(splat<Bits>(0), stage + count * length);  // the last row is read to a section's end
+    copy_({stage, length, 1}, rows, count, length, sizeof(Bits));
+    search_equal_rows(search_.ordering(), stage, length, count, length, index);
     return count;
   }
 
@@ -115,6 +146,8 @@ class LineReducer {
       const Bits* x = x_ + batch.offset[i];
       if (is_near_the_end(batch, i)) {
         batch.index[i] = search_with_care(batch, i).position;
+      } else if (const Bits* winner = search_.floats()(x, batch.length[i])) {
+        batch.index[i] = winner - x;
       } else if (suits_one_pass<Bits>(batch.length[i])) {
         batch.index[i] = search_in_one_pass(search_.ordering(), x, batch.length[i]).position;
       } else {
@@ -136,6 +169,10 @@ class LineReducer {
     for (const int32_t i : left_over) {
       const Bits* x = x_ + batch.offset[i];
       const int64_t length = batch.length[i];
+      if (const Bits* winner = search_.floats()(x, length)) {
+        out[i * stride] = guard(*winner);
+        continue;
+      }
       const int64_t key = length >= four_vectors<Bits> ? two_passes.find_best_chunk(x, length).key
                           : is_near_the_end(batch, i)
                               ? search_with_care(batch, i).key
@@ -158,6 +195,7 @@ class LineReducer {
 
   const ReduceJob& job_;
   const Bits* x_;
+  StridedCopy copy_;
   LineWriter<Bits> writer_;
   LineSearch<Bits> search_;
 };

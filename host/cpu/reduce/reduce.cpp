@@ -5,6 +5,8 @@
 #define HWY_TARGET_INCLUDE "host/cpu/reduce/reduce.cpp"
 #include <hwy/foreach_target.h>
 
+#include "host/cpu/reduce/any_order-inl.hpp"
+#include "host/cpu/reduce/even_share.hpp"
 #include "host/cpu/reduce/features-inl.hpp"
 #include "host/cpu/reduce/lines-inl.hpp"
 #include "host/cpu/runtime/isa.hpp"
@@ -15,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace nan8::cpu_backend::HWY_NAMESPACE {
 namespace {
 
-/// Each thread takes an equal share of the merge path. A share has a head, which is the rest of a
+/// Each thread takes an even share of the merge path. A share has a head, which is the rest of a
 /// segment that may have begun earlier; then whole segments; and then a tail, which is the start of
 /// a segment that ends later. Last, the threads take turns to join each head to the carry, which
 /// has all that earlier shares found of its segment. `make_reducer` gives a thread its own reducer.
@@ -24,12 +26,11 @@ void reduce_in_shares(const MakeReducer& make_reducer, const Segments& segments,
   Scratch shared;
   const auto alone = make_reducer(shared);
   if (threads == 1) return alone.reduce_and_write(0, segments.count);
-  const MergePath path(segments);
   auto carry = alone.new_partial(shared);
   in_parallel_with_turns(threads, [&](int thread) HWY_ATTR {
     Scratch scratch;
     const auto reducer = make_reducer(scratch);
-    const Share share = path.share(thread, threads);
+    const Share share = even_share(segments, reducer.end_cost(), thread, threads);
     const bool ends_a_segment = share.from.segment < share.to.segment;
     auto head = reducer.new_partial(scratch);
     auto tail = reducer.new_partial(scratch);
@@ -84,6 +85,8 @@ void reduce_all(const nan8_context& context, const ReduceJob& job) {
       thread_count(context, (segments.positions * int64_t{sizeof(Bits)} + segments.count * 8) *
                                 job.features.size());
   if (job.features.rank > 0 || job.gathered.rows) return reduce_features<Bits>(job, copy, threads);
+  if (segments.count == 1 && job.line.rank > 1)
+    return LineReducer<Bits>(job, copy).write(0, {search_in_any_order<Bits>(job, copy, threads)});
   reduce_in_shares([&](Scratch&) HWY_ATTR { return LineReducer<Bits>(job, copy); }, segments,
                    threads);
 }

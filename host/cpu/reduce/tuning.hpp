@@ -22,8 +22,23 @@ inline constexpr int64_t fewest_for_a_batch = 4;
 /// Up to this many vectors, one pass that tracks positions beats two that don't.
 inline constexpr int64_t one_pass_vectors = 20;
 
+/// Between these lengths, comparing floats as floats finds a position sooner than either.
+inline constexpr int64_t fewest_float_vectors = 8;
+inline constexpr int64_t longest_float_search_bytes = 12 << 10;
+
+/// Aligning that search's loads may cost it four more vectors.
+inline constexpr int64_t fewest_vectors_to_align = 32;
+
 /// The chunks of a search in two passes. The second pass reads one of them again.
 inline constexpr int64_t search_chunk_bytes = 4096;
+
+/// When threads divide the work, a segment counts as this many elements. With features, it counts
+/// as two rows and this many bytes of them.
+inline constexpr int64_t elements_per_segment_end = 32;
+inline constexpr int64_t row_bytes_per_segment_end = 384;
+
+/// From this length on, a search takes longer than its start.
+inline constexpr int64_t long_run = 128;
 
 /// About how much of a strided input is copied at a time.
 inline constexpr int64_t reduce_stage_bytes = 8 << 10;

@@ -32,6 +32,7 @@ class TwoPassSearch {
       : order_(order), rule_(order), ordering_(rule_) {}
 
   const Ordering<Bits>& ordering() const { return ordering_; }
+  int64_t key_of(Bits code) const { return rule_.key(code); }
   Bits code_of(int64_t key) const { return rule_.code_of(Key(key)); }
 
   /// The first pass. `count` is four vectors at least.

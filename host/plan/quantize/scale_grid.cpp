@@ -14,6 +14,21 @@ int64_t stride_in_codes(const Tensor& tensor, int axis) {
   return tensor.strides[axis] * (axis == tensor.rank() - 1 ? 1 : tensor.format.codes_per_element());
 }
 
+/// Where each matrix is one block and has no gaps, it becomes one row. Then a tile can hold many
+/// small ones, such as the 3 x 3 of a convolution.
+void join_dense_matrices(ScaledOperands& operands) {
+  Axes& axes = operands.axes;
+  const Axis row = axes.axis[0];
+  const Axis down = axes.axis[1];
+  if (axes.rank < 3 || operands.block != std::array{row.extent, down.extent}) return;
+  for (const int k : {ScaledOperands::out, ScaledOperands::in, ScaledOperands::position}) {
+    if (down.stride[k] != row.extent * row.stride[k]) return;
+  }
+  axes.axis[0].extent *= down.extent;
+  operands.block = {axes.axis[0].extent, 1};
+  std::shift_left(axes.axis + 1, axes.axis + axes.rank--, 1);
+}
+
 }  // namespace
 
 ScaleGrid::ScaleGrid(const TensorType& x, const nan8_block* block, ScaleLayout layout)
@@ -140,6 +155,7 @@ ScaledOperands ScaleGrid::operands(const Tensor& out, const Tensor& in, const Te
   if (has_one_scale) operands.block = {axes.axis[0].extent, axes.axis[1].extent};
   if (pinned_axes == 0 && axes.axis[1].gap(wide) < axes.axis[0].gap(wide))
     operands.swap_tiled_axes();
+  if (pinned_axes == 0 && !has_one_scale) join_dense_matrices(operands);
   return operands;
 }
 

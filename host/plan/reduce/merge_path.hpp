@@ -64,11 +64,6 @@ struct PathPoint {
   int64_t position;
 };
 
-struct Share {
-  PathPoint from;
-  PathPoint to;
-};
-
 template <class Index>
 class MergePath {
  public:
@@ -102,15 +97,6 @@ class MergePath {
       }
     }
     return point(step, low);
-  }
-
-  /// Share number `index` of `shares`, which differ by at most one step.
-  constexpr Share share(Index index, Index shares) const {
-    const Index steps = max_of(step_of_start(segments_.count), segments_.count);
-    const auto cut = [&](Index i) {
-      return find(i * (steps / shares) + min_of(i, steps % shares), 0, segments_.count);
-    };
-    return {cut(index), cut(index + 1)};
   }
 
  private:
