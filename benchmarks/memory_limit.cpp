@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "benchmarks/memory_limit.cpp"
 #include <hwy/foreach_target.h>
 
+#include "host/cpu/runtime/threads.hpp"
 #include "host/cpu/simd/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,39 +18,41 @@ namespace {
 using benchmarks::LimitLoop;
 using benchmarks::Traffic;
 
-constexpr int64_t burst = 4 * tuning::cache_line;
-
-/// A step takes whole bursts of every array, and four of some, so the loop itself costs little.
-int64_t step_elements(const Traffic& traffic) {
+/// A step takes whole bursts of every array. In the cache it takes four of some, so that the loop
+/// itself costs little. Beyond it, memory does better if reads and writes alternate more often.
+int64_t step_elements(int64_t burst, const Traffic& traffic) {
   const int written = traffic.output_bytes > 0 ? traffic.output_bytes : traffic.input_bytes;
   const auto [narrowest, widest] = std::minmax(traffic.input_bytes, written);
-  return std::max(burst / narrowest, 4 * burst / widest);
+  return std::max(burst / narrowest, burst > tuning::cache_line ? 4 * burst / widest : 0);
 }
 
-template <int Inputs, bool NonTemporal>
-void move_steps(LimitLoop loop, const Traffic& traffic, benchmarks::Inputs inputs, void* out,
+/// Moves `steps` steps from the element `first` on.
+template <int Inputs, bool NonTemporal, int64_t Burst>
+void move_steps(LimitLoop loop, const Traffic traffic, benchmarks::Inputs inputs, void* out,
                 int64_t first, int64_t steps) {
   constexpr int64_t width = lanes<uint8_t>;
-  const int64_t read = step_elements(traffic) * traffic.input_bytes;
-  const int64_t written = step_elements(traffic) * traffic.output_bytes;
-  const int64_t part = steps / loop.parts;
+  const int64_t step = step_elements(Burst, traffic);
+  const int64_t end = first + steps * step;
+  const int64_t part = (steps + loop.parts - 1) / loop.parts * step;
   Vec<uint8_t> mixed[4] = {splat<uint8_t>(0), splat<uint8_t>(1), splat<uint8_t>(2),
                            splat<uint8_t>(3)};
-  for (int64_t i = first; i < first + part; ++i) {
-    for (int64_t step = i; step < first + part * loop.parts; step += part) {
-      for (int64_t at = step * read; at < (step + 1) * read; at += burst) {
+  for (int64_t start = first; start < first + part; start += step) {
+    for (int64_t i = start; i < end; i += part) {
+      for (int64_t at = i * traffic.input_bytes; at < (i + step) * traffic.input_bytes;
+           at += Burst) {
 #pragma GCC unroll 3
         for (int k = 0; k < Inputs; ++k) {
           const uint8_t* from = static_cast<const uint8_t*>(inputs[k]) + at;
-          if (loop.prefetch_bytes != 0) prefetch_after(from, burst, loop.prefetch_bytes);
+          if (loop.prefetch_bytes != 0) prefetch_after(from, Burst, loop.prefetch_bytes);
 #pragma GCC unroll 16
-          for (int64_t j = 0; j < burst / width; ++j)
+          for (int64_t j = 0; j < Burst / width; ++j)
             mixed[j % 4] = hn::Xor(mixed[j % 4], load(from + j * width));
         }
       }
-      for (int64_t at = step * written; at < (step + 1) * written; at += burst) {
+      for (int64_t at = i * traffic.output_bytes; at < (i + step) * traffic.output_bytes;
+           at += Burst) {
 #pragma GCC unroll 16
-        for (int64_t j = 0; j < burst / width; ++j)
+        for (int64_t j = 0; j < Burst / width; ++j)
           store_vectors(mixed[j % 4], static_cast<uint8_t*>(out) + at + j * width, NonTemporal);
       }
     }
@@ -60,13 +63,30 @@ void move_steps(LimitLoop loop, const Traffic& traffic, benchmarks::Inputs input
   benchmark::DoNotOptimize(sink);
 }
 
+template <bool NonTemporal, int64_t Burst>
+auto mover_for(const Traffic& traffic) {
+  return std::array{move_steps<1, NonTemporal, Burst>, move_steps<2, NonTemporal, Burst>,
+                    move_steps<3, NonTemporal, Burst>}[traffic.inputs - 1];
+}
+
+template <int64_t Burst>
+void move_in_bursts(LimitLoop loop, const Traffic& traffic, const benchmarks::Inputs& inputs,
+                    void* out, int part, int parts) {
+  const auto cached = mover_for<false, Burst>(traffic);
+  const auto move = loop.non_temporal ? mover_for<true, Burst>(traffic) : cached;
+  const int64_t step = step_elements(Burst, traffic);
+  const int64_t begin = even_cut(traffic.elements / step, part, parts);
+  const int64_t end = even_cut(traffic.elements / step, part + 1, parts);
+  move(loop, traffic, inputs, out, begin * step, end - begin);
+  if (part == parts - 1 && end * step < traffic.elements)  // a last step overlaps the one before
+    cached(loop, traffic, inputs, out, traffic.elements - step, 1);
+}
+
 void move_part(LimitLoop loop, const Traffic& traffic, const benchmarks::Inputs& inputs, void* out,
                int part, int parts) {
-  constexpr std::array cached{move_steps<1, false>, move_steps<2, false>, move_steps<3, false>};
-  constexpr std::array streamed{move_steps<1, true>, move_steps<2, true>, move_steps<3, true>};
-  const int64_t steps = traffic.elements / step_elements(traffic) / parts;
-  (loop.non_temporal ? streamed : cached)[traffic.inputs - 1](loop, traffic, inputs, out,
-                                                              part * steps, steps);
+  (loop.takes_single_lines
+       ? move_in_bursts<tuning::cache_line>
+       : move_in_bursts<4 * tuning::cache_line>)(loop, traffic, inputs, out, part, parts);
 }
 
 }  // namespace

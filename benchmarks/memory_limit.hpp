@@ -11,10 +11,17 @@ struct LimitLoop {
   bool non_temporal;
   int prefetch_bytes;
   int parts;  ///< places in the arrays that the loop advances through side by side
+  bool takes_single_lines = false;
 };
 
-inline constexpr std::array<LimitLoop, 5> limit_loops{
-    {{false, 0, 1}, {false, 3072, 1}, {true, 0, 1}, {true, 3072, 1}, {true, 512, 4}}};
+inline constexpr std::array<LimitLoop, 8> limit_loops{{{false, 0, 1},
+                                                       {false, 3072, 1},
+                                                       {true, 0, 1},
+                                                       {true, 3072, 1},
+                                                       {true, 512, 4},
+                                                       {false, 3072, 1, true},
+                                                       {true, 0, 1, true},
+                                                       {true, 3072, 1, true}}};
 
 using Inputs = std::array<void*, 3>;
 

@@ -23,6 +23,10 @@ def to_numpy(x: torch.Tensor) -> Any:
     )
 
 
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
 def _is_dense(p: Problem) -> bool:
     """JAX and ONNX Runtime would be handed a dense copy of any other input, outside the timing."""
     return all(x.is_contiguous() for x in p.inputs)
@@ -42,8 +46,13 @@ def pytorch(p: Problem) -> Contenders:
     yield "torch", eager
     if p.function != "segment_argmax":
         torch.compiler.reset()
-        compiled = torch.compile(lambda out, *xs: out.copy_(p.formula(*xs)), dynamic=False)
-        yield "torch.compile", partial(compiled, torch.zeros_like(out), *p.inputs)
+
+        def write(outs: list[torch.Tensor], *xs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+            results = as_tuple(p.formula(*xs))
+            return tuple(outs[i].copy_(result) for i, result in enumerate(results))
+
+        outs = [torch.zeros_like(result) for result in p.results]
+        yield "torch.compile", partial(torch.compile(write, dynamic=False), outs, *p.inputs)
 
 
 def numpy(p: Problem) -> Contenders:
@@ -163,7 +172,7 @@ def torch_scatter(p: Problem) -> Contenders:
     import torch_scatter as library
 
     if p.function == "segment_argmax" and not is_fp8(p.inputs[0].dtype):
-        values = torch.zeros_like(p.out, dtype=p.inputs[0].dtype)
+        values = torch.zeros_like(p.out)
         yield "torch_scatter", partial(library.segment_max_csr, *p.inputs, values)
 
 
@@ -174,7 +183,7 @@ def through_python(p: Problem) -> Contenders:
     for name, convert in (("NumPy", to_numpy), ("PyTorch", torch.detach)):
         call = partial(getattr(nan8, p.function), *map(convert, p.inputs), **p.options)
         out = call()
-        for result in out if isinstance(out, tuple) else (out,):
+        for result in as_tuple(out):
             # fp4 can't be assigned to.
             is_byte_tensor = isinstance(result, torch.Tensor) and result.itemsize == 1
             (result.view(torch.uint8) if is_byte_tensor else result)[...] = 0

@@ -21,14 +21,23 @@ Block = tuple[int, int]
 
 @dataclass
 class Problem:
-    """`in_c` writes `out`, as `nan8.<function>(*inputs, **options)` and `formula(*inputs)` give."""
+    """`in_c` writes `results`, as `nan8.<function>(*inputs, **options)` gives them.
+
+    So does `formula(*inputs)`.
+    """
 
     function: str
     inputs: list[Tensor]
     out: Tensor
     in_c: NativeCall
-    formula: Callable[..., Tensor]
+    formula: Callable[..., Any]
     options: dict[str, Any] = field(default_factory=dict)
+    second: Tensor | None = None
+    """The scales or the indices that go with `out`."""
+
+    @property
+    def results(self) -> tuple[Tensor, ...]:
+        return (self.out,) if self.second is None else (self.out, self.second)
 
     @property
     def ignores_nan(self) -> bool:
@@ -95,21 +104,19 @@ class Problems:
     def quantize(self, sample: Sample, block: Block, scale_type: Any = torch.float32) -> Problem:
         x, out = sample.make(self._device), self._empty(FP8, *sample.shape)
         scales = self._scales(scale_type, sample.shape, block)
-        their_scales = torch.empty_like(scales)
         largest = torch.tensor(448.0, device=x.device)  # a GPU would multiply by 1 / a number
 
-        def formula(x: Tensor) -> Tensor:
+        def formula(x: Tensor) -> tuple[Tensor, Tensor]:
             tiles = _tiles(x, scales)
             finite = tiles.nan_to_num(0) if "NaN" in sample.data else tiles
             scale = _scales_of(finite, largest)
             if scale_type == E8M0:
                 scale = ((scale.view(torch.int32) + 0x7FFFFF) & ~0x7FFFFF).view(torch.float32)
-            their_scales.copy_(scale.view(scales.shape))
-            return _codes_of(tiles, scale).view(x.shape)
+            return _codes_of(tiles, scale).view(x.shape), scale.view(scales.shape).to(scale_type)
 
         in_c = self._bind("quantize", x, c_block(*block), out, scales, None)
         options = {"dtype": FP8, "block": block, "scale_dtype": scale_type}
-        return Problem("quantize", [x], out, in_c, formula, options)
+        return Problem("quantize", [x], out, in_c, formula, options, scales)
 
     def quantize_to_mxfp4(self, sample: Sample) -> Problem:
         x, (rows, columns) = sample.make(self._device), sample.shape
@@ -117,21 +124,20 @@ class Problems:
             self._empty(torch.uint8, rows, columns // 2),
             self._empty(E8M0, rows, columns // 32),
         )
-        their_scales = torch.empty_like(scales, dtype=torch.uint8)
 
-        def formula(x: Tensor) -> Tensor:
+        def formula(x: Tensor) -> tuple[Tensor, Tensor]:
             blocks = x.float().view(rows, -1, 32)
             amax = blocks.abs().amax(2, keepdim=True)
             exponent = (((amax.view(torch.int32) + (1 << 21)) >> 23) - 2).clamp(min=1)
-            their_scales.copy_(exponent.squeeze(2))
             y = blocks.abs() * ((254 - exponent) << 23).view(torch.float32)
             # A code is the number of midpoints below the value. Ties go to the even code.
             passed = y > 0.25, y >= 0.75, y > 1.25, y >= 1.75, y > 2.5, y >= 3.5, y > 5
             codes = sum(passed, 8 * (blocks < 0).to(torch.uint8)).view(rows, -1, 2)
-            return codes[..., 0] | codes[..., 1] << 4
+            return codes[..., 0] | codes[..., 1] << 4, exponent.squeeze(2).to(torch.uint8)
 
         in_c = self._bind("quantize", x, c_block(1, 32), out.view(FP4), scales, None)
-        return Problem("quantize", [x], out, in_c, formula, {"dtype": FP4, "block": (1, 32)})
+        options = {"dtype": FP4, "block": (1, 32)}
+        return Problem("quantize", [x], out, in_c, formula, options, scales.view(torch.uint8))
 
     def fake_quantize(self, sample: Sample, block: Block) -> Problem:
         x, out = sample.make(self._device), self._empty(sample.dtype, *sample.shape)
@@ -160,13 +166,15 @@ class Problems:
         q, out = sample.make(self._device), self._empty(FNUZ, *sample.shape)
         scale, doubled = self._empty(torch.float32, 1).fill_(3), self._empty(torch.float32, 1)
 
-        def formula(q: Tensor, _: Tensor) -> Tensor:
+        def formula(q: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
             codes = q.view(torch.uint8)
             without_negative_zero = codes.masked_fill(codes == 0x80, 0)
-            return without_negative_zero.masked_fill(codes & 0x7F == 0x7F, 0x80).view(FNUZ)
+            return without_negative_zero.masked_fill(codes & 0x7F == 0x7F, 0x80).view(
+                FNUZ
+            ), 2 * scale
 
         in_c = self._bind("to_fnuz", q, scale, out, doubled)
-        return Problem("to_fnuz", [q, scale], out, in_c, formula)
+        return Problem("to_fnuz", [q, scale], out, in_c, formula, second=doubled)
 
     def maximum(self, sample: Sample, ignore: bool = False) -> Problem:
         """The layout is the second operand's."""
@@ -231,11 +239,11 @@ class Problems:
         return Problem("amax", [x], out, in_c, formula, {"axis": axis})
 
     def topk(self, sample: Sample, k: int) -> Problem:
-        """The values are compared, since PyTorch breaks ties as it likes."""
+        """PyTorch gives only values to compare, since it breaks ties as it likes."""
         x, shape = sample.make(self._device), (sample.shape[0], k)
         out, indices = self._empty(sample.dtype, *shape), self._empty(torch.int64, *shape)
         in_c = self._bind("topk", x, k, 1, out, indices, None)
-        return Problem("topk", [x], out, in_c, lambda x: x.topk(k).values, {"k": k})
+        return Problem("topk", [x], out, in_c, lambda x: x.topk(k).values, {"k": k}, indices)
 
     def segment_argmax(self, sample: Sample, mean: int | None) -> Problem:
         x, (n, *features) = sample.make(self._device), sample.shape
@@ -245,14 +253,15 @@ class Problems:
         column = (-1, *(1 for _ in features))
         owners = torch.repeat_interleave(offsets.diff())
 
-        def formula(x: Tensor, offsets: Tensor) -> Tensor:
+        def formula(x: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
             x = _computable(x)
             best = torch.segment_reduce(x, "max", offsets=offsets, unsafe=True)
             wins = (x == best[owners]) | x.isnan()
             positions = torch.where(wins, torch.arange(n, device=x.device).view(column), n)
             slots = owners.view(column).expand(x.shape)
             first = torch.full_like(out, n).scatter_reduce(0, slots, positions, "amin")
-            return torch.where(first == n, -1, first - offsets[:-1].view(column))
+            return best, torch.where(first == n, -1, first - offsets[:-1].view(column))
 
-        in_c = self._bind("segment_argmax", x, offsets, self._empty(x.dtype, *out.shape), out, None)
-        return Problem("segment_argmax", [x, offsets], out, in_c, formula)
+        values = self._empty(x.dtype, *out.shape)
+        in_c = self._bind("segment_argmax", x, offsets, values, out, None)
+        return Problem("segment_argmax", [x, offsets], values, in_c, formula, second=out)

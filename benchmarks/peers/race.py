@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from contenders import INTEGERS, peers, through_python
+from contenders import INTEGERS, as_tuple, peers, through_python
 from library import Library, NativeCall
 from problems import Problem
 
@@ -24,29 +24,36 @@ GPU_CACHE_BYTES = 512 << 20
 CALLS_IN_A_GRAPH = 64
 
 
-def _as_ours(problem: Problem, contender: str, result: Any) -> torch.Tensor:
-    ours = problem.out
-    if isinstance(result, tuple):
-        result = result[problem.function == "segment_argmax"]
+def _as_tensor(ours: torch.Tensor, contender: str, result: Any) -> torch.Tensor:
     if contender == "NumKong":
-        result = torch.from_dlpack(result)
-    elif not isinstance(result, torch.Tensor):
-        import numpy as np
+        return torch.from_dlpack(result)
+    if isinstance(result, torch.Tensor):
+        return result
+    import numpy as np
 
-        array = np.array(result, "int64" if ours.dtype == torch.int64 else None)
-        result = torch.from_numpy(array.view(f"i{ours.itemsize}")).view(ours.dtype)
+    array = np.array(result, "int64" if ours.dtype == torch.int64 else None)
+    return torch.from_numpy(array.view(f"i{ours.itemsize}")).view(ours.dtype)
+
+
+def _are_same(ours: torch.Tensor, theirs: torch.Tensor) -> torch.Tensor:
+    """Bit for bit, except that any NaN matches any other."""
+    if theirs.itemsize > ours.itemsize:  # PyTorch has no arithmetic on fp8
+        theirs = theirs.to(ours.dtype)
+    same = ours.view(INTEGERS[ours.itemsize]) == theirs.view(INTEGERS[ours.itemsize])
+    return same if same.all() else same | (ours.isnan() & theirs.isnan())
+
+
+def _agrees(problem: Problem, contender: str, given: Any) -> bool:
+    pairs = zip(problem.results, as_tuple(given), strict=False)
+    theirs = [_as_tensor(ours, contender, result) for ours, result in pairs]
     if contender == "torch_scatter":  # absolute indices, and the length for an empty segment
         x, offsets = problem.inputs
         starts = offsets[:-1].view(-1, *(1 for _ in x.shape[1:]))
-        result = torch.where(result == len(x), -1, result - starts)
-    return torch.as_tensor(result)
-
-
-def _agrees(problem: Problem, contender: str, result: Any) -> bool:
-    """Bit for bit, except that any NaN matches any other."""
-    ours, theirs = problem.out, _as_ours(problem, contender, result)
-    same = ours.view(INTEGERS[ours.itemsize]) == theirs.view(INTEGERS[ours.itemsize])
-    return bool(same.all() or (same | (ours.isnan() & theirs.isnan())).all())
+        theirs[1] = torch.where(theirs[1] == len(x), -1, theirs[1] - starts)
+    same = list(map(_are_same, problem.results, theirs))
+    if problem.function == "segment_argmax":  # each library has its own value for an empty one
+        same[0] |= theirs[1] < 0
+    return all(each.all() for each in same)
 
 
 def _check(agreement: dict[str, bool], peers_may_differ: bool) -> None:

@@ -40,3 +40,14 @@ def test_a_wrong_result_fails_the_run_but_not_the_other_rows(run, monkeypatch):
     assert status == 1
     assert "quantize per row: bf16 [1, 7168] failed**" in text and "differ from nan8's" in text
     assert "of 2 |" in text
+
+
+def test_a_wrong_scale_fails_the_run_although_the_codes_agree(run, monkeypatch):
+    import problems
+
+    scales_of, codes_of = problems._scales_of, problems._codes_of
+    monkeypatch.setattr(problems, "_scales_of", lambda *given: 2 * scales_of(*given))
+    monkeypatch.setattr(problems, "_codes_of", lambda tiles, scale: codes_of(tiles, scale / 2))
+    status, text = run()
+    assert status == 1
+    assert "quantize per row: bf16 [1, 7168] failed**" in text
