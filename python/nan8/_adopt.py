@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from numpy import generic, ndarray
 
 from nan8 import _array_api, _numpy
+from nan8._arguments import is_on_gpu
 from nan8._library import Library
 from nan8._numpy import NUMPY
 from nan8._types import INDEX, LITERALS, Array, Formatted
@@ -104,7 +105,7 @@ def adopt_all(
     # The first operand that is an array decides the library of the results.
     lender = next((x for x in operands if not isinstance(x, LITERALS)), None)
     lender = lender.array if type(lender) is Formatted else lender
-    if _numpy.is_on_gpu(lender):
+    if is_on_gpu(lender):
         return _array_api.adopt_on_gpu(operands, lender, literal)
     arrays = _numpy.as_arrays(operands, out, literal)
     if hasattr(lender, "__array_namespace__") and not isinstance(lender, (ndarray, generic)):

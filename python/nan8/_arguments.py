@@ -17,6 +17,8 @@ DTYPES: tuple[str, ...] = cpu.dtypes
 
 PACKED_FP4 = "float4_e2m1fn_x2"
 
+_HOST_DEVICES = (1, 3, 11)  # DLPack's CPU, and its pinned memory of CUDA and ROCm
+
 
 def name_of(dtype: DType) -> str:
     """The name that NumPy, ml_dtypes and PyTorch all give a dtype."""
@@ -38,6 +40,18 @@ def read_dtype(name: str, dtype: DType) -> int:
     return DTYPES.index(spelling) + 1
 
 
+def is_on_gpu(x: Any) -> bool:
+    if hasattr(x, "is_cuda"):  # torch.compile can't trace DLPack's way to ask
+        return bool(x.is_cuda)
+    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _HOST_DEVICES
+
+
+def check_on_host(name: str, value: Any) -> None:
+    """JAX's arrays pass: a number in its programs is a constant, which is read before they run."""
+    if not hasattr(value, "aval") and is_on_gpu(value):
+        raise TypeError(f"{name} is on a GPU, and reading it would wait; pass a Python number")
+
+
 def read_number(name: str, value: Any) -> Any:
     """A Python number from a NumPy scalar or a 0-d array. PyTorch's symbolic ones pass too."""
     if type(value) in NUMBERS or type(value).__name__ in ("SymInt", "SymFloat"):
@@ -52,6 +66,7 @@ def read_number(name: str, value: Any) -> Any:
         dtype = name_of(value.dtype)
         if dtype not in DTYPES:
             raise TypeError(f"{name} is {dtype}, which nan8 doesn't support")
+        check_on_host(name, value)
         if hasattr(value, "item"):
             return value.item()
         return (float if "float" in dtype else bool if dtype == "bool" else int)(value)
@@ -61,6 +76,8 @@ def read_number(name: str, value: Any) -> Any:
 
 
 def read_integer(name: str, value: Any, most: int | None = None) -> int:
+    if type(value) is not int:
+        check_on_host(name, value)
     try:
         integer = operator.index(value)
     except TypeError:

@@ -28,6 +28,18 @@ void check_given(const Operand& out, const Result& result, bool stores_bits) {
   }
 }
 
+/// NumPy's `empty_like` would make a broadcast axis the innermost, which its own functions don't.
+bool has_an_order_of_its_own(const nan8_tensor& x) {
+  if (is_row_major(x)) return false;
+  for (int i = 0; i < x.rank; ++i) {
+    if (x.strides[i] == 0 && x.shape[i] > 1) return false;
+  }
+  return true;
+}
+
+/// Field by field, since a wide copy would wait for the narrow stores that have just made it.
+nan8_tensor copy_of(const nan8_tensor& x) { return {x.data, x.dtype, x.rank, x.shape, x.strides}; }
+
 class PythonCall final : Adapter {
  public:
   PythonCall(const Operation& operation, const Hooks& hooks, nb::handle out)
@@ -37,27 +49,16 @@ class PythonCall final : Adapter {
                                                   : split_out(out, result_count())) {}
 
   void read(PyObject* const* given) {
-    for (size_t i = 0; i < operation_.parameters.size(); ++i) {
-      const Parameter& parameter = operation_.parameters[i];
-      if (given[i] == nullptr || (parameter.is_optional && given[i] == Py_None)) continue;
-      if (!parameter.is_array()) {
-        // In place, since a copy would wait for the narrow stores that made the value.
-        new (&arguments_[i]) Argument(read_argument(parameter, given[i], axes_));
-        continue;
-      }
-      const auto role = parameter.kind == Kind::array ? Operand::input : Operand::given_output;
-      // Field by field, for the same reason.
-      const auto& [data, dtype, rank, shape, strides] = open(parameter.name, given[i], role).tensor;
-      arguments_[i] = nan8_tensor{data, dtype, rank, shape, strides};
-      first_result_ = operands_.size();
-    }
+    for (const Parameter& parameter : operation_.parameters)
+      arguments_.add([&] { return read(parameter, *given++); });
+    first_result_ = operands_.size();
   }
 
   /// An input that an output overlaps is copied, as in NumPy, and the call is made again.
   void run() {
     for (;;) {
       try {
-        operation_.run(arguments_, *this);
+        operation_.run(arguments_.begin(), *this);
         placement_.finish();
         return released_.reset();
       } catch (const Overlap& overlap) {
@@ -79,6 +80,13 @@ class PythonCall final : Adapter {
   }
 
  private:
+  Argument read(const Parameter& parameter, PyObject* given) {
+    if (given == nullptr || (parameter.is_optional && given == Py_None)) return {};
+    if (!parameter.is_array()) return read_argument(parameter, given, axes_);
+    const auto role = parameter.kind == Kind::array ? Operand::input : Operand::given_output;
+    return copy_of(open(parameter.name, given, role).tensor);
+  }
+
   int result_count() const { return int(operation_.results.size()); }
 
   nb::handle given_for(int position) const {
@@ -98,7 +106,7 @@ class PythonCall final : Adapter {
   }
 
   nb::object allocate(const Result& result) const {
-    if (result.like >= 0 && !is_row_major(operands_[result.like].tensor)) {
+    if (result.like >= 0 && has_an_order_of_its_own(operands_[result.like].tensor)) {
       const nb::handle model = operands_[result.like].array;
       if (!hooks_.empty.is_none()) return invoke(hooks_.empty, model, result.dtype);
       if (numpy::is_array(model)) return numpy::empty_like(model, result.dtype);
@@ -115,7 +123,7 @@ class PythonCall final : Adapter {
       check_given(out, result, hooks_.stores_bits.is(Py_True));
       return out.tensor;
     }
-    return open("the result", allocate(result), Operand::new_output).tensor;
+    return copy_of(open("the result", allocate(result), Operand::new_output).tensor);
   }
 
   void open_scratch(Operand& scratch, int64_t bytes) {
@@ -176,7 +184,7 @@ class PythonCall final : Adapter {
   const Hooks& hooks_;
   nb::object out_;
   Placement placement_{context, hooks_.stream};
-  Argument arguments_[Operation::most_parameters];
+  InplaceVector<Argument, Operation::most_parameters> arguments_;
   Extents axes_;
   Operands operands_;  ///< the results are last
   int first_result_ = 0;

@@ -1,9 +1,8 @@
 /// One array of a call, from any library, as a nan8_tensor.
 #pragma once
 
-#include <memory>
-
 #include "python/src/errors.hpp"
+#include "python/src/operations/inplace_vector.hpp"
 #include "python/src/placement.hpp"
 
 namespace nan8::python {
@@ -50,28 +49,6 @@ class Operand {
   Extents storage_;      ///< the strides of `tensor`
 };
 
-/// A call's operands. It makes only as many as a call has, since a small call would notice the
-/// others.
-class Operands {
- public:
-  Operands() {}  // NOLINT(modernize-use-equals-default): a union's would be deleted
-  Operands(const Operands&) = delete;
-  ~Operands() { std::destroy_n(room_, size_); }
-
-  Operand& add() { return *new (&room_[size_++]) Operand; }
-
-  int size() const { return size_; }
-  const Operand& operator[](int i) const { return room_[i]; }
-  Operand* begin() { return room_; }
-  Operand* end() { return room_ + size_; }
-  const Operand* begin() const { return room_; }
-  const Operand* end() const { return room_ + size_; }
-
- private:
-  int size_ = 0;
-  union {
-    Operand room_[Operation::most_arrays + Operation::most_results];
-  };
-};
+using Operands = InplaceVector<Operand, Operation::most_arrays + Operation::most_results>;
 
 }  // namespace nan8::python

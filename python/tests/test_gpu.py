@@ -29,6 +29,17 @@ def test_the_workspace_comes_from_the_library(gpu):
     assert [x.dtype for x in gpu.allocated] == ["int64", "uint8"]
 
 
+def test_an_array_that_would_have_to_be_read_is_refused(gpu):
+    x, two = gpu.Array.of(X), gpu.Array.of(np.array(2))
+    for name, call in {
+        "k": lambda: nan8.topk(x, two),
+        "bound": lambda: nan8.quantize(x, "float8_e5m2", bound=two),
+        "empty": lambda: nan8.segment_max(x, gpu.Array.of([0, 5]), empty=two),
+    }.items():
+        with pytest.raises(TypeError, match=f"{name} is on a GPU, and reading it would wait"):
+            call()
+
+
 def captured(gpu, stream, call):
     """Records `call` in a graph, in which it may neither wait nor copy. Gives what replays it."""
     call()

@@ -139,8 +139,10 @@ def test_transformations_compose():
     np.testing.assert_allclose(jax.grad(loss)(x[0]), first[0], rtol=1e-6)
 
 
-def round_trip(x, dtype):
-    return nan8.dequantize(*nan8.quantize(x, dtype, MX), "float32", MX, format=dtype).sum()
+def round_trip(x, dtype, **options):
+    return nan8.dequantize(
+        *nan8.quantize(x, dtype, MX, **options), "float32", MX, format=dtype
+    ).sum()
 
 
 @pytest.mark.parametrize(
@@ -149,6 +151,7 @@ def round_trip(x, dtype):
         lambda x: nan8.quantize(x, FP8)[0].astype("float32").sum() * 0,
         lambda x: round_trip(x, FP8),
         lambda x: round_trip(x, FP4),
+        lambda x: round_trip(x, FP4, scale_dtype="uint8"),
         lambda x: nan8.to_fnuz(nan8.cast(x, FP8), 1.0)[0].astype("float32").sum(),
     ],
 )

@@ -167,6 +167,16 @@ def test_a_call_neither_waits_nor_copies(call, device):
     assert waits_and_copies(events_of(lambda: call(tensors), device)) == []
 
 
+def test_a_tensor_that_would_have_to_be_read_is_refused(device):
+    x, two = operands(0, device)["x"], torch.tensor(2, device=device)
+    for call in (lambda n: nan8.topk(x, n), lambda n: nan8.quantize(x, "float8_e5m2", bound=n)):
+        if device == "cpu":
+            check_same(call(two), call(2), device)
+        else:
+            with pytest.raises(TypeError, match="is on a GPU, and reading it would wait"):
+                call(two)
+
+
 def test_a_wait_would_be_seen(device):
     tensors = operands(0, device)
     assert waits_and_copies(events_of(lambda: nan8.amax(tensors["x"]).item(), device))

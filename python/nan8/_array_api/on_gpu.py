@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from nan8._arguments import DTYPES, PACKED_FP4, name_of
+from nan8._arguments import DTYPES, PACKED_FP4, is_on_gpu, name_of
 from nan8._backends import gpu
 from nan8._library import Library
-from nan8._numpy import as_array, is_on_gpu
+from nan8._numpy import as_array
 from nan8._types import INDEX, LITERALS, Array, DType, Shape
 
 

@@ -37,13 +37,14 @@ batching.defvectorized(_no_gradient)
 
 
 def _refusal(call: Call, tangents: Tangents) -> Derivative:
-    """fp4 codes are uint8, which has no tangent, so there the scales carry the refusal."""
+    """fp4 codes are uint8, which has no tangent, so there the scales carry the refusal. If those
+    are uint8 too, nothing would tell whether the loss depends on them, so it comes at once."""
     results = call.bind()
     floats = [
         i for i, result in enumerate(results[:2]) if jnp.issubdtype(result.dtype, jnp.floating)
     ]
     if not floats:
-        return results, {}
+        _refuse(operation=call.operation)
     carrier = results[floats[0]]
     total = sum(tangent.astype(jnp.float32).sum() for tangent in tangents.values())
     refused = _no_gradient.bind(total, operation=call.operation).astype(carrier.dtype)

@@ -6,16 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.ma import MaskedArray, masked
 
-from nan8._arguments import parts_of
+from nan8._arguments import is_on_gpu, parts_of
 from nan8._backends import cpu
 from nan8._types import INDEX, LITERALS, NUMBERS, Array
 
 _LITERALS = frozenset(LITERALS)
-_HOST_DEVICES = (1, 3, 11)  # DLPack's CPU, and its pinned memory of CUDA and ROCm
-
-
-def is_on_gpu(x: Any) -> bool:
-    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _HOST_DEVICES
 
 
 def _check_servable(x: Any) -> None:

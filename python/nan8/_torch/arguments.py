@@ -45,6 +45,7 @@ def read_number(name: str, value: Any) -> Any:
     if value.ndim != 0:
         raise TypeError(f"{name} should be a number, not Tensor")
     check_dtype(name, value)
+    _arguments.check_on_host(name, value)
     return value
 
 

@@ -1,7 +1,7 @@
 """Runs a kernel, and tells autograd of it if an input needs a gradient."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor, is_grad_enabled
@@ -17,22 +17,25 @@ def _save(ctx: Any, kernel: Kernel, arguments: Sequence[Any], output: Any) -> No
     if kernel.result_count > 1:
         ctx.mark_non_differentiable(*results[1:])
         ctx.set_materialize_grads(False)
-    ctx.gradient = GRADIENTS[kernel.name]
-    saved = ctx.gradient.save(kernel.name, kernel.by_name(arguments), results)
-    ctx.save_for_backward(*[x if isinstance(x, Tensor) else None for x in saved])
-    ctx.plain = [None if isinstance(x, Tensor) else x for x in saved]
+    gradient = GRADIENTS[kernel.name]
+    tensors, plain = gradient.save(kernel.name, kernel.by_name(arguments), results)
+    ctx.save_for_backward(*tensors)
+    ctx.saved = gradient.apply, plain
 
 
 def _backward(ctx: Any, grad: Tensor | None, *_: Any) -> tuple[Tensor | None, ...]:
     wanted = ctx.needs_input_grad[1:]
     grads = ()
     if grad is not None:
-        pairs = zip(ctx.saved_tensors, ctx.plain, strict=True)
-        saved = [plain if x is None else x for x, plain in pairs]
+        apply, plain = ctx.saved
         # PyTorch has next to no arithmetic on fp8. Autograd casts back, and sums over broadcasts.
         is_fp8 = grad.itemsize == 1 and grad.dtype != torch.float4_e2m1fn_x2
-        grads = ctx.gradient.apply(grad.float() if is_fp8 else grad, wanted, *saved)
+        grads = apply(grad.float() if is_fp8 else grad, wanted, *ctx.saved_tensors, *plain)
     return None, *grads, *(None,) * (len(wanted) - len(grads))
+
+
+def _refuse_tangents(*_: Any) -> NoReturn:
+    raise NotImplementedError("nan8 has no forward-mode derivatives")
 
 
 class Nan8(torch.autograd.Function):  # type: ignore[misc]
@@ -43,6 +46,7 @@ class Nan8(torch.autograd.Function):  # type: ignore[misc]
         return output
 
     backward = staticmethod(_backward)
+    jvp = staticmethod(_refuse_tangents)
 
 
 class Nan8Transformed(torch.autograd.Function):  # type: ignore[misc]
@@ -59,6 +63,7 @@ class Nan8Transformed(torch.autograd.Function):  # type: ignore[misc]
         _save(ctx, inputs[0], inputs[1:], output)
 
     backward = staticmethod(_backward)
+    jvp = staticmethod(_refuse_tangents)
 
 
 def _requires_grad(x: Tensor) -> bool:
@@ -71,14 +76,15 @@ def _requires_grad(x: Tensor) -> bool:
 def needs_gradient(kernel: Kernel, arguments: Sequence[Any]) -> bool:
     if kernel.name not in GRADIENTS:
         return False
-    is_enabled, is_needed = is_grad_enabled(), False
+    is_enabled = is_grad_enabled()
     for i in kernel.arrays:
         x = arguments[i]
         if isinstance(x, Tensor):
+            if is_enabled and _requires_grad(x):
+                return True
             if unpack_dual(x).tangent is not None:
-                raise NotImplementedError("nan8 has no forward-mode derivatives")
-            is_needed = is_needed or (is_enabled and _requires_grad(x))
-    return is_needed
+                _refuse_tangents()
+    return False
 
 
 def run(kernel: Kernel, arguments: Sequence[Any]) -> Any:

@@ -17,19 +17,21 @@ from nan8._torch.kernels import KERNELS
 _BITS_OF_SIZE = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 Gradients = tuple[Tensor | None, ...]
+Saved = tuple[tuple[Tensor | None, ...], tuple[Any, ...]]
+"""Tensors, and then all else."""
 
 
 class Gradient(NamedTuple):
-    save: Callable[[str, Call, Sequence[Tensor]], tuple[Any, ...]]
+    save: Callable[[str, Call, Sequence[Tensor]], Saved]
     """Picks what the backward pass needs from the operation's name, arguments and results."""
     apply: Callable[..., Gradients]
-    """`apply(grad, wanted, *saved)` turns the first result's gradient into those of the first
-    inputs. `wanted` has a flag for each input. No other result carries a gradient."""
+    """`apply(grad, wanted, *tensors, *others)` turns the first result's gradient into those of the
+    first inputs. `wanted` has a flag for each input. No other result carries a gradient."""
 
 
-def _save_refusal(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_refusal(name: str, call: Call, _: Sequence[Tensor]) -> Saved:
     first, scale = next(iter(call.values())), call.get("scale")
-    return name.removesuffix("_static").removesuffix("_scalar"), first.shape, _shape_of(scale)
+    return (), (name.removesuffix("_static").removesuffix("_scalar"), first.shape, _shape_of(scale))
 
 
 def _shape_of(x: Any) -> torch.Size | None:
@@ -62,8 +64,8 @@ def _where(mask: Tensor, grad: Tensor) -> Tensor:
     return passed
 
 
-def _save_first_wins(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
-    return (_is_winner(call["a"], results[0], call["nan"]),)
+def _save_first_wins(_: str, call: Call, results: Sequence[Tensor]) -> Saved:
+    return (_is_winner(call["a"], results[0], call["nan"]),), ()
 
 
 def _pick(grad: Tensor, wanted: Sequence[bool], first_wins: Tensor) -> Gradients:
@@ -73,7 +75,7 @@ def _pick(grad: Tensor, wanted: Sequence[bool], first_wins: Tensor) -> Gradients
     )
 
 
-def _save_unchanged(name: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_unchanged(name: str, call: Call, results: Sequence[Tensor]) -> Saved:
     """Bytes, and the threshold above which they mean that a number left the element unchanged.
 
     For ReLU a cast to e4m3fn gives them in one quick pass. As int8, its negative codes run from
@@ -86,21 +88,21 @@ def _save_unchanged(name: str, call: Call, results: Sequence[Tensor]) -> tuple[A
         codes = KERNELS["cast"].run(
             [x.detach(), "float8_e4m3fn", "saturate_inf", "nearest", 0, None]
         )
-        return _view(codes, torch.int8), -2
-    return _view(_is_winner(x, results[0], nan), torch.uint8), 0
+        return (_view(codes, torch.int8),), (-2,)
+    return (_view(_is_winner(x, results[0], nan), torch.uint8),), (0,)
 
 
 def _where_unchanged(grad: Tensor, _: Any, keys: Tensor, threshold: int) -> Gradients:
     return (torch.ops.aten.threshold_backward(grad, keys, threshold),)
 
 
-def _save_clamp(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_clamp(_: str, call: Call, results: Sequence[Tensor]) -> Saved:
     x, lo, hi, nan = call.values()
     raised = x if lo is None else KERNELS["maximum"].call(x.detach(), lo.detach(), nan)
     return (
         None if lo is None else _is_winner(x, raised, nan),
         None if hi is None else _is_winner(raised, results[0], nan),
-    )
+    ), ()
 
 
 def _clamp(grad: Any, wanted: Sequence[bool], passes_lo: Any, passes_hi: Any) -> Gradients:
@@ -134,16 +136,15 @@ def _as_rows(x: Tensor, axis: Any) -> Tensor:
     return x.permute(order).unsqueeze(-1).flatten(kept)
 
 
-def _save_search(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
-    return results[1], call["x"].shape, call["axis"]
+def _save_search(_: str, call: Call, results: Sequence[Tensor]) -> Saved:
+    return (results[1],), (call["x"].shape, call["axis"])
 
 
-def _save_fold(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_fold(name: str, call: Call, _: Sequence[Tensor]) -> Saved:
     x, axis, nan, _keepdims = call.values()
     find = KERNELS["argmax" if "max" in name else "argmin"].call
-    if type(axis) is list:
-        return find(_as_rows(x, axis), -1, nan, False, "int64"), x.shape, axis
-    return find(x, axis, nan, False, "int64"), x.shape, axis
+    rows, along = (_as_rows(x, axis), -1) if type(axis) is list else (x, axis)
+    return (find(rows, along, nan, False, "int64"),), (x.shape, axis)
 
 
 def _scatter(grad: Tensor, _: Any, indices: Tensor, shape: torch.Size, axis: Any) -> Gradients:
@@ -158,9 +159,9 @@ def _scatter(grad: Tensor, _: Any, indices: Tensor, shape: torch.Size, axis: Any
     return (rows.view(permuted).permute([order.index(i) for i in range(len(order))]),)
 
 
-def _save_topk(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_topk(_: str, call: Call, results: Sequence[Tensor]) -> Saved:
     may_run_out = call["begin"] is not None or call["end"] is not None
-    return results[1], call["x"].shape, call["axis"], may_run_out
+    return (results[1],), (call["x"].shape, call["axis"], may_run_out)
 
 
 def _scatter_topk(
@@ -197,18 +198,18 @@ def _add_to_rows(grad: Tensor, indices: Tensor, rows: Tensor, shape: torch.Size)
     return _scatter_or_drop(grad, shape, 0, places[indices])
 
 
-def _save_segment_search(_: str, call: Call, results: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_segment_search(_: str, call: Call, results: Sequence[Tensor]) -> Saved:
     starts = None if call["absolute"] else call["offsets"][:-1].clone()
-    return results[1], starts, call.get("rows"), call["x"].shape
+    return (results[1], starts, call.get("rows")), (call["x"].shape,)
 
 
-def _save_segment_fold(name: str, call: Call, _: Sequence[Tensor]) -> tuple[Any, ...]:
+def _save_segment_fold(name: str, call: Call, _: Sequence[Tensor]) -> Saved:
     """The values of a search won't do for a fold, which tells -0 from +0."""
     x, rows = call["x"].detach(), call["rows"]
     find = KERNELS["segment_argmax" if "max" in name else "segment_argmin"]
     index_dtype = "int32" if _fits_int32(rows) else "int64"
     found = find.run([x, call["offsets"], call["nan"], True, None, index_dtype, False, rows])
-    return found[1], None, rows, x.shape
+    return (found[1], None, rows), (x.shape,)
 
 
 def _scatter_segments(
@@ -225,7 +226,7 @@ def _scatter_segments(
     return (_scatter_or_drop(grad, shape, 0, indices + 1),)
 
 
-_IDENTITY = Gradient(lambda *_: (), lambda grad, _: (grad,))
+_IDENTITY = Gradient(lambda *_: ((), ()), lambda grad, _: (grad,))
 _REFUSAL = Gradient(_save_refusal, _refuse)
 
 GRADIENTS = {

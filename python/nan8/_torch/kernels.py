@@ -1,7 +1,8 @@
 """Loads and calls the native kernels, `torch.ops.nan8_kernels`. They know nothing of gradients.
 
 A call's arguments are a list with one value for each parameter of its operation. In a schema each
-number has a second place, at the end, for when it is a tensor; see src/torch/arguments.hpp.
+number has a second place, at the end, for when it is a tensor, and None stands for a first choice;
+see src/torch/arguments.hpp.
 """
 
 import ctypes
@@ -45,6 +46,11 @@ class Kernel:
         self.defaults = [cpu.defaults[name].get(parameter) for parameter in self.names]
         self.arrays = self.positions_of("array")
         self.numbers = self.positions_of("number")
+        self.first_choices = [
+            (i, cpu.choices[name][self.names[i]][0])
+            for i, kind in enumerate(self.kinds)
+            if kind == "choice"
+        ]
         self.updates = self.kinds[-1] == "updated array"
         self.readers = [
             (i, parameter, kind.startswith(_OPTIONAL), *READERS[kind.split()[-1]])
@@ -68,7 +74,7 @@ class Kernel:
         return arguments
 
     def by_name(self, arguments: Sequence[Any]) -> dict[str, Any]:
-        return dict(zip(self.names, arguments, strict=True))
+        return dict(zip(self.names, arguments))  # noqa: B905 (a small call notices `strict`)
 
     def to_schema(self, arguments: Sequence[Any], stays: Callable[[Any], bool]) -> list[Any]:
         """Moves each number for which `stays` is false to its second place."""
@@ -82,23 +88,28 @@ class Kernel:
     def from_schema(self, spread: Sequence[Any]) -> list[Any]:
         """Undoes that. PyTorch leaves out the last arguments if they equal their defaults."""
         arguments = [*spread[: len(self.names)], *self.defaults[len(spread) :]]
+        for i, first in self.first_choices:
+            arguments[i] = first if arguments[i] is None else arguments[i]
         for i, tensor in zip(self.numbers, spread[len(self.names) :], strict=False):
             arguments[i] = arguments[i] if tensor is None else tensor
         return arguments
 
     def run(self, arguments: Sequence[Any], outs: Sequence[Tensor | None] = ()) -> Any:
         """With `outs`, gives a list of the results for which that has None."""
-        spread = arguments
+        spread = list(arguments)
         for i in self.numbers:
             if not (arguments[i] is None or type(arguments[i]) is float):
                 spread = self.to_schema(arguments, _is_float)
                 break
+        for i, first in self.first_choices:
+            if spread[i] == first:
+                spread[i] = None
         updates = self.updates and arguments[-1] is not None
         try:
             if outs:
                 results = self._call_with_out(*outs, *spread)
             else:
-                results = self._update(list(spread)) if updates else self.call(*spread)
+                results = self._update(spread) if updates else self.call(*spread)
         except RuntimeError as error:
             self._explain(error, arguments)
             raise

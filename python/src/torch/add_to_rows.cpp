@@ -12,6 +12,7 @@ namespace nan8::pytorch {
 namespace {
 
 constexpr int64_t floats_in_a_line = 16;
+constexpr int64_t floats_ahead = 64;  // no hardware can foresee which sums come next
 constexpr int64_t elements_worth_a_thread = 1 << 15;
 
 struct Sums {
@@ -30,13 +31,19 @@ void add_lines(int64_t first_line, int64_t end_line, void* context) {
   const int64_t end = std::min(end_line * floats_in_a_line, job.features);
   for (int64_t row = 0; row < job.count; ++row)
     std::fill_n(job.sums + row * job.features + begin, end - begin, 0.0F);
+  const auto row_at = [&](int64_t position) -> float* {
+    if (position < 0 || position >= job.positions) return nullptr;
+    const int64_t row = job.rows[position];
+    return row >= 0 && row < job.count ? job.sums + row * job.features : nullptr;
+  };
+  const int64_t ahead = 1 + floats_ahead / (end - begin);
   for (int64_t segment = 0; segment < job.segments; ++segment) {
+    const int32_t* indices = job.indices + segment * job.features;
+    const int32_t* later = job.indices + std::min(segment + ahead, job.segments - 1) * job.features;
+    const float* grad = job.grad + segment * job.features;
     for (int64_t feature = begin; feature < end; ++feature) {
-      const int64_t at = segment * job.features + feature;
-      const int64_t position = job.indices[at];
-      if (position < 0 || position >= job.positions) continue;
-      const int64_t row = job.rows[position];
-      if (row >= 0 && row < job.count) job.sums[row * job.features + feature] += job.grad[at];
+      if (float* row = row_at(later[feature])) __builtin_prefetch(row + feature);
+      if (float* row = row_at(indices[feature])) row[feature] += grad[feature];
     }
   }
 }

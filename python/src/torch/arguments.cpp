@@ -17,7 +17,7 @@ bool is_array(const Parameter& parameter) {
 }
 
 bool may_be_none(const Parameter& parameter) {
-  return parameter.is_optional || parameter.kind == Kind::number;
+  return parameter.is_optional || parameter.kind == Kind::number || parameter.kind == Kind::choice;
 }
 
 const char* schema_type(Kind kind, bool updates) {
@@ -78,7 +78,7 @@ Arguments::Arguments(const binding::Operation& operation, const StableIValue* st
   const StableIValue* numbers = stack + parameters_.size();
   for (size_t i = 0; i < parameters_.size(); ++i) {
     const Parameter& parameter = parameters_[i];
-    Taken& taken = taken_[i];
+    Taken& taken = taken_.add();
     if (parameter.kind == Kind::number) taken.tensor = take_optional_tensor(*numbers++);
     taken.is_none = may_be_none(parameter) && stack[i] == 0;
     if (taken.is_none) continue;
@@ -95,17 +95,19 @@ Arguments::Arguments(const binding::Operation& operation, const StableIValue* st
 }
 
 const Argument* Arguments::read() {
-  for (size_t i = 0; i < parameters_.size(); ++i) arguments_[i] = read(parameters_[i], taken_[i]);
-  return arguments_;
+  for (size_t i = 0; i < parameters_.size(); ++i)
+    arguments_.add([&] { return read(parameters_[i], taken_[i]); });
+  return arguments_.begin();
 }
 
 Argument Arguments::read(const Parameter& parameter, Taken& taken) {
   const char* name = parameter.name;
   if (taken.is_none && !taken.tensor) {
     if (parameter.is_optional) return binding::None{};
+    if (parameter.kind == Kind::choice) return int64_t{0};
     throw Error(NAN8_BAD_TYPE, std::string(name) + " should be a number, not None");
   }
-  if (is_array(parameter) && &taken != taken_)
+  if (is_array(parameter) && &taken != taken_.begin())
     check_device(name, taken.tensor, parameters_[0].name, device_);
   const auto text = [&] { return ask<const char*>(torch_string_c_str, taken.text.get()); };
 

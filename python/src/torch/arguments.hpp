@@ -4,11 +4,14 @@
 /// name, and a number as a `float`. A number that a `float` can't hold, or that a compiled graph
 /// computes, travels as a 0-d tensor in a further parameter at the end:
 ///
-///     maximum_scalar(Tensor a, float? b, str nan, Tensor? b_tensor=None) -> Tensor
+///     maximum_scalar(Tensor a, float? b, str? nan, Tensor? b_tensor=None) -> Tensor
+///
+/// PyTorch copies a string twice on its way here, so None stands for the first choice.
 #pragma once
 
 #include <string>
 
+#include "python/src/operations/inplace_vector.hpp"
 #include "python/src/operations/operation.hpp"
 #include "python/src/torch/tensors.hpp"
 
@@ -49,8 +52,8 @@ class Arguments {
   binding::Shape read_list(const char* name, const List& list);
 
   std::span<const binding::Parameter> parameters_;
-  Taken taken_[binding::Operation::most_parameters];
-  binding::Argument arguments_[binding::Operation::most_parameters];
+  binding::InplaceVector<Taken, binding::Operation::most_parameters> taken_;
+  binding::InplaceVector<binding::Argument, binding::Operation::most_parameters> arguments_;
   binding::Extents list_;  ///< no operation has two lists
   Device device_;
 };
