@@ -72,7 +72,7 @@ TEST_P(Axis, TwoEdgeValuesAnywhereInRowsOfOneSign) {
 
 TEST_P(Axis, AnEdgeValueTwiceInARowFullOfAnother) {
   Random random(41);
-  for (const DType type : {DType::float32, DType::float64}) {
+  for (const DType type : {DType::float32, DType::float64, DType::int32, DType::int64}) {
     const int64_t length = random.between(130, 600);
     Codes codes;
     for (const uint64_t usual : edge_codes(type)) {

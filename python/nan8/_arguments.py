@@ -41,7 +41,10 @@ def read_dtype(name: str, dtype: DType) -> int:
 
 
 def is_on_gpu(x: Any) -> bool:
-    if hasattr(x, "is_cuda"):  # torch.compile can't trace DLPack's way to ask
+    # torch.compile can't trace DLPack's way to ask, and shows NumPy's values as tensors too.
+    if isinstance(x, (np.ndarray, np.generic)):
+        return False
+    if hasattr(x, "is_cuda"):
         return bool(x.is_cuda)
     return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _HOST_DEVICES
 

@@ -159,3 +159,9 @@ def test_any_spelling_of_a_dtype_compiles():
         return [nan8.cast(q, dtype) for dtype in ("f4", "half", float, np.float32, torch.bfloat16)]
 
     same(compile_anew(calls, "eager")(values(3)), calls(values(3)))
+
+
+def test_a_numpy_integer_may_be_k():
+    x = values(3, 4)
+    compiled = torch.compile(lambda x, k: nan8.topk(x, k)[1], backend="eager")
+    assert torch.equal(compiled(x, np.int64(2)), nan8.topk(x, 2)[1])

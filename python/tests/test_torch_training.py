@@ -128,3 +128,12 @@ def test_numbers_and_device_tensors_are_neither_read_nor_copied(monkeypatch):
     literals = [given[0] for op, given in recorder.calls if "lift_fresh" in op.name()]
     assert all(literal.is_cpu for literal in literals)
     assert nan8.segment_max(x, np.array([0, 1, 4]), rows=np.arange(4)).is_meta
+
+
+def test_a_tangent_is_refused_before_amax_out_is_raised():
+    x, amax, dual = values(4).requires_grad_(), torch.zeros(()), torch.autograd.forward_ad
+    with dual.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        nan8.fake_quantize(dual.make_dual(x, x.detach()), "float8_e5m2", amax_out=amax)
+    assert amax == 0
+    with dual.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        nan8.amax(dual.make_dual(x, x.detach()))

@@ -1,5 +1,5 @@
-/// Finds the best of a whole tensor whose axes don't merge, such as a transposed one. Ties go by
-/// position, so it can read in the order that suits the memory.
+/// Finds the best of a whole tensor whose axes don't merge, such as a transposed one. It reads in
+/// the order that suits the memory, and breaks ties by each run's winner's row-major position.
 #if defined(NAN8_CPU_REDUCE_ANY_ORDER_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_REDUCE_ANY_ORDER_INL
 #undef NAN8_CPU_REDUCE_ANY_ORDER_INL

@@ -9,9 +9,9 @@
 
 #include <algorithm>
 
-#include "host/cpu/reduce/float_search-inl.hpp"
 #include "host/cpu/reduce/one_pass_search-inl.hpp"
 #include "host/cpu/reduce/two_pass_search-inl.hpp"
+#include "host/cpu/reduce/value_search-inl.hpp"
 #include "host/cpu/runtime/strided_copy.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -21,10 +21,10 @@ template <class Bits>
 class LineSearch {
  public:
   LineSearch(const ReduceJob& job, StridedCopy copy)
-      : job_(job), copy_(copy), two_passes_(job.order), floats_(job) {}
+      : job_(job), copy_(copy), two_passes_(job.order), by_value_(job) {}
 
   const TwoPassSearch<Bits>& two_passes() const { return two_passes_; }
-  const FloatSearch<Bits>& floats() const { return floats_; }
+  const ValueSearch<Bits>& by_value() const { return by_value_; }
   const Ordering<Bits>& ordering() const { return two_passes_.ordering(); }
 
   Candidate best(int64_t begin, int64_t end) const {
@@ -50,7 +50,7 @@ class LineSearch {
   static constexpr int64_t stage_length = tuning::reduce_stage_bytes / sizeof(Bits);
 
   HWY_INLINE Candidate best_in_memory(const Bits* x, int64_t count) const {
-    if (const Bits* winner = floats_(x, count)) return {two_passes_.key_of(*winner), winner - x};
+    if (const Bits* winner = by_value_(x, count)) return {two_passes_.key_of(*winner), winner - x};
     if (suits_one_pass<Bits>(count)) return search_in_one_pass(ordering(), x, count);
     const BestChunk<Bits> chunk = two_passes_.find_best_chunk(x, count);
     return {chunk.key, two_passes_.find_winner(chunk) - x};
@@ -67,7 +67,7 @@ class LineSearch {
   const ReduceJob& job_;
   StridedCopy copy_;
   TwoPassSearch<Bits> two_passes_;
-  FloatSearch<Bits> floats_;
+  ValueSearch<Bits> by_value_;
 };
 
 }  // namespace nan8::cpu_backend::HWY_NAMESPACE

@@ -1,5 +1,5 @@
 /// Reduces segments that have no features. It chooses a search for each: short segments get a lane
-/// each, and longer ones whole vectors, as floats or as keys, in one pass or in two.
+/// each, and longer ones whole vectors, by values or by keys, in one pass or in two.
 #if defined(NAN8_CPU_REDUCE_LINES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NAN8_CPU_REDUCE_LINES_INL
 #undef NAN8_CPU_REDUCE_LINES_INL
@@ -146,7 +146,7 @@ class LineReducer {
       const Bits* x = x_ + batch.offset[i];
       if (is_near_the_end(batch, i)) {
         batch.index[i] = search_with_care(batch, i).position;
-      } else if (const Bits* winner = search_.floats()(x, batch.length[i])) {
+      } else if (const Bits* winner = search_.by_value()(x, batch.length[i])) {
         batch.index[i] = winner - x;
       } else if (suits_one_pass<Bits>(batch.length[i])) {
         batch.index[i] = search_in_one_pass(search_.ordering(), x, batch.length[i]).position;
@@ -169,7 +169,7 @@ class LineReducer {
     for (const int32_t i : left_over) {
       const Bits* x = x_ + batch.offset[i];
       const int64_t length = batch.length[i];
-      if (const Bits* winner = search_.floats()(x, length)) {
+      if (const Bits* winner = search_.by_value()(x, length)) {
         out[i * stride] = guard(*winner);
         continue;
       }

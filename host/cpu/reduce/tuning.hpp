@@ -22,9 +22,9 @@ inline constexpr int64_t fewest_for_a_batch = 4;
 /// Up to this many vectors, one pass that tracks positions beats two that don't.
 inline constexpr int64_t one_pass_vectors = 20;
 
-/// Between these lengths, comparing floats as floats finds a position sooner than either.
-inline constexpr int64_t fewest_float_vectors = 8;
-inline constexpr int64_t longest_float_search_bytes = 12 << 10;
+/// Between these lengths, comparing values as they are finds a position sooner than either.
+inline constexpr int64_t fewest_vectors_by_value = 8;
+inline constexpr int64_t most_vectors_by_value = 512;
 
 /// Aligning that search's loads may cost it four more vectors.
 inline constexpr int64_t fewest_vectors_to_align = 32;

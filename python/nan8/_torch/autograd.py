@@ -76,15 +76,15 @@ def _requires_grad(x: Tensor) -> bool:
 def needs_gradient(kernel: Kernel, arguments: Sequence[Any]) -> bool:
     if kernel.name not in GRADIENTS:
         return False
-    is_enabled = is_grad_enabled()
+    is_enabled, is_needed = is_grad_enabled(), False
     for i in kernel.arrays:
         x = arguments[i]
         if isinstance(x, Tensor):
-            if is_enabled and _requires_grad(x):
-                return True
-            if unpack_dual(x).tangent is not None:
+            is_needed = is_needed or (is_enabled and _requires_grad(x))
+            # Autograd refuses a tangent at no cost, but only after `amax_out` has been raised.
+            if (not is_needed or kernel.updates) and unpack_dual(x).tangent is not None:
                 _refuse_tangents()
-    return False
+    return is_needed
 
 
 def run(kernel: Kernel, arguments: Sequence[Any]) -> Any:

@@ -86,7 +86,8 @@ class Kernel:
         return spread
 
     def from_schema(self, spread: Sequence[Any]) -> list[Any]:
-        """Undoes that. PyTorch leaves out the last arguments if they equal their defaults."""
+        """Undoes that, and spells out first choices. PyTorch leaves out the last arguments if they
+        equal their defaults."""
         arguments = [*spread[: len(self.names)], *self.defaults[len(spread) :]]
         for i, first in self.first_choices:
             arguments[i] = first if arguments[i] is None else arguments[i]

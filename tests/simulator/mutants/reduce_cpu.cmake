@@ -4,7 +4,7 @@ nan8_add_mutant(cpu_wrong_sign_never_wins SOURCE host/cpu/reduce/reduce.cpp HEAD
 nan8_add_mutant(cpu_later_nan_wins SOURCE host/cpu/reduce/reduce.cpp HEADER host/cpu/simd/rules-inl.hpp
   REPLACE "hn::Min(raw_key(x), ceiling_)" WITH "raw_key(x)"
   FAILS Axis.*)
-nan8_add_mutant(cpu_floats_tie_the_zeros_of_a_fold SOURCE host/cpu/reduce/reduce.cpp HEADER host/cpu/reduce/float_search-inl.hpp
+nan8_add_mutant(cpu_floats_tie_the_zeros_of_a_fold SOURCE host/cpu/reduce/reduce.cpp HEADER host/cpu/reduce/value_search-inl.hpp
   REPLACE "return orders_zeros_ &&" WITH "return !orders_zeros_ &&"
   FAILS Axis.AnEdgeValueTwice*)
 nan8_add_mutant(cpu_a_lost_carry SOURCE host/cpu/reduce/reduce.cpp
