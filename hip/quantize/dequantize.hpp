@@ -13,7 +13,9 @@ __device__ inline BitsOf<To> round_to(uint32_t x) {
   } else if constexpr (std::is_same_v<To, double>) {
     return std::bit_cast<uint64_t>(double{rules::as_float(x)});
   } else {
-    return device::detail::from_float<To>(rules::as_float(x));
+    // LLVM would fuse a product and its rounding to float16 into a * b + 0, which turns -0 into 0.
+    return device::detail::from_float<To>(
+        rules::as_float(sizeof(To) == 2 ? platform::opaque(x) : x));
   }
 }
 

@@ -65,11 +65,19 @@ def conversion_faults(named: dict[str, Kernel]) -> Iterator[str]:
         yield f"no kernel's name says that it converts DType {min(missing)}"
 
 
+def lost_signs(name: str, kernel: Kernel) -> Iterator[str]:
+    """Only the interpreted chips would show this in their results, and LLVM does it on others."""
+    adds_zero = re.compile(r"v_fma_mix(lo|hi)_f16 (\S+, ){3}0\b")
+    if "scaling_kernel" in name and any(adds_zero.match(each.text) for each in kernel.instructions):
+        yield "rounds a product to float16 by adding 0 to it, which loses the sign of -0"
+
+
 def faults(chip: str, kernels: list[Kernel]) -> Iterator[str]:
     names = tools.run("llvm-cxxfilt", *(kernel.name for kernel in kernels)).splitlines()
     named = dict(zip(names, kernels, strict=True))
     for name, kernel in named.items():
         yield from (f"{name} {fault}" for fault in resource_faults(chip, kernel))
+        yield from (f"{name} {fault}" for fault in lost_signs(name, kernel))
     if chip in CHIPS_WITH_CONVERSIONS:
         yield from conversion_faults(named)
 
