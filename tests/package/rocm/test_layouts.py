@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -37,10 +36,13 @@ def test_pips_rocm_under_build_isolation(machine, tmp_path):
     machine.add_pytorch("7.2.53211")
     machine.add_rocm(tmp_path / "opt/rocm")
     machine.environment["PYTORCH_ROCM_ARCH"] = "gfx942"
-    # The tree has neither pip nor the host's settings for it.
+    # The tree has neither pip nor the host's settings for it, and Debian 12's pip is too old for
+    # the tree's Python.
     download = ["download", "--quiet", "--dest", tmp_path / "wheels", "scikit-build-core"]
     subprocess.check_call([sys.executable, "-m", "pip", *download])
-    pip = Path(find_spec("pip").origin).parent
+    get_pip = ["install", "--quiet", "--no-compile", "--target", tmp_path / "tools", "pip>=24"]
+    subprocess.check_call([sys.executable, "-m", "pip", *get_pip])
+    pip = tmp_path / "tools/pip"
     install = ["install", "--no-index", "--find-links", "wheels", "--no-compile", "./project"]
     succeeds(machine.run(machine.python, pip, *install))
     check_built(machine, root, "gfx942")
