@@ -169,9 +169,8 @@ class Problems:
         def formula(q: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
             codes = q.view(torch.uint8)
             without_negative_zero = codes.masked_fill(codes == 0x80, 0)
-            return without_negative_zero.masked_fill(codes & 0x7F == 0x7F, 0x80).view(
-                FNUZ
-            ), 2 * scale
+            is_nan = codes & 0x7F == 0x7F
+            return without_negative_zero.masked_fill(is_nan, 0x80).view(FNUZ), 2 * scale
 
         in_c = self._bind("to_fnuz", q, scale, out, doubled)
         return Problem("to_fnuz", [q, scale], out, in_c, formula, second=doubled)

@@ -74,7 +74,7 @@ class Kernel:
         return arguments
 
     def by_name(self, arguments: Sequence[Any]) -> dict[str, Any]:
-        return dict(zip(self.names, arguments))  # noqa: B905 (a small call notices `strict`)
+        return dict(zip(self.names, arguments, strict=True))
 
     def to_schema(self, arguments: Sequence[Any], stays: Callable[[Any], bool]) -> list[Any]:
         """Moves each number for which `stays` is false to its second place."""
